@@ -19,7 +19,7 @@ static void check_on(int threads) {
     CHECK_THAT(err.status == RF_OK, "%s", err.text);
     CHECK(!memcmp(found, given, PART));
     CHECK(!memcmp(found + 6 * PART, given + 6 * PART, 2 * PART));
-    rf_scratch_close(scratch);
+    rf_scratch_close(scratch, NULL);
 }
 
 int main(void) {

@@ -88,8 +88,16 @@ void rf_scratch_discard(const rf_scratch *scratch, int64_t offset, int64_t size)
     }
 }
 
-void rf_scratch_close(rf_scratch *scratch) {
-    for (int file = 0; scratch && file < scratch->opened; file++)
-        rf_file_close(scratch->files[file], false, &(rf_error){0});
+static void close_file(void *scratch, int64_t file, int worker) {
+    (void)worker;
+    rf_file_close(((rf_scratch *)scratch)->files[file], false, &(rf_error){0});
+}
+
+void rf_scratch_close(rf_scratch *scratch, rf_pool *pool) {
+    if (!scratch) return;
+    if (pool)
+        rf_pool_for(pool, scratch->opened, close_file, scratch);
+    else
+        for (int file = 0; file < scratch->opened; file++) close_file(scratch, file, 0);
     free(scratch);
 }

@@ -6,6 +6,7 @@
 #ifndef RF_IO_FS_SCRATCH_H
 #define RF_IO_FS_SCRATCH_H
 #include "base/error.h"
+#include "base/pool.h"
 
 #include <stdint.h>
 
@@ -21,5 +22,6 @@ rf_status rf_scratch_write(const rf_scratch *scratch, int64_t offset, const void
                            int64_t size, rf_error *err);
 /* Gives a range's space back where the file system can. */
 void rf_scratch_discard(const rf_scratch *scratch, int64_t offset, int64_t size);
-void rf_scratch_close(rf_scratch *scratch); /* accepts NULL */
+/* Freeing the files' pages takes a while, which the pool's threads share. Either may be NULL. */
+void rf_scratch_close(rf_scratch *scratch, rf_pool *pool);
 #endif

@@ -88,7 +88,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
     if (engine->will_run && ranks->count == 1) context.input_cache = &engine->input_cache;
     rf_catalog_release(&engine->catalog);
     rf_results_close(results);
-    rf_store_collect_garbage(&engine->store);
+    rf_store_collect_garbage(&engine->store, engine->machine.pool);
     charge_plan(engine, plan);
     /* Shared passes run on the host, and could not reach what is kept on a GPU. */
     bool keeps_on_gpu = engine->machine.gpu.processor.device && !plan->shares_passes;
@@ -121,7 +121,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
         engine->pass_count += !pass->local;
         forget_expired(results, plan, index);
         if (plan == &engine->plan) RF_TRY(reserve_counted(engine, err));
-        rf_store_collect_garbage(&engine->store);
+        rf_store_collect_garbage(&engine->store, engine->machine.pool);
         RF_TRY(rf_checkpoint_passed(engine->checkpoint, err));
     }
     for (int i = 0; i < effects->assertions.count && err->status == RF_OK; i++)

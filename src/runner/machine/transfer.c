@@ -45,7 +45,9 @@ rf_status rf_move(rf_transfer *transfer, rf_location to, rf_location from, int64
 rf_status rf_move_staged(rf_transfer *transfer, rf_location to, rf_location from, int64_t bytes,
                          rf_error *err) {
     bool crosses = (to.medium == RF_IN_DEVICE) != (from.medium == RF_IN_DEVICE);
-    bool stages = crosses && RF_MIN(bytes, transfer->staging_bytes) >= LEAST_STAGED_BYTES;
+    /* Only uploads have a short cut for a few bytes. */
+    int64_t least = from.medium == RF_IN_DEVICE ? 1 : LEAST_STAGED_BYTES;
+    bool stages = crosses && RF_MIN(bytes, transfer->staging_bytes) >= least;
     return (stages ? through_staging : rf_move)(transfer, to, from, bytes, err);
 }
 

@@ -36,7 +36,9 @@ static void read_inside(const task *t, char *to, int64_t first, int64_t count) {
     }
     rf_location from;
     rf_stored_locate(source->origin.stored, 0, first * size, count * size, 0, &from);
-    rf_move(t->walk.transfer, rf_place_in_host(to), from, count * size, t->err);
+    bool is_staging_free = t->read->batch_rows || t->read->is_distributed;
+    (is_staging_free ? rf_move_staged : rf_move)(t->walk.transfer, rf_place_in_host(to), from,
+                                                 count * size, t->err);
 }
 
 /* Elements before or after those that exist: zeros, or the row at `row` again and again. */

@@ -28,7 +28,7 @@ void rf_store_open(rf_store *store, rf_memory_pool *device, rf_memory_pool *host
 }
 
 /* Closing the files, if nothing is left in them, costs far less than a hole for every block. */
-void rf_store_collect_garbage(rf_store *store) {
+void rf_store_collect_garbage(rf_store *store, rf_pool *pool) {
     while (store->dropped) {
         block *dropped = store->dropped;
         store->dropped = dropped->next;
@@ -37,14 +37,14 @@ void rf_store_collect_garbage(rf_store *store) {
         free(dropped);
     }
     if (store->scratch_used) return;
-    rf_scratch_close(store->scratch);
+    rf_scratch_close(store->scratch, pool);
     store->scratch = NULL;
     store->scratch_end = 0;
 }
 
 void rf_store_close(rf_store *store) {
     store->scratch_used = 0;
-    rf_store_collect_garbage(store);
+    rf_store_collect_garbage(store, NULL);
 }
 
 static bool place_in_memory(const rf_store *store, rf_memory_pool *memory, int64_t wanted,

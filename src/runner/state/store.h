@@ -52,8 +52,8 @@ void rf_store_drop(rf_store *store, rf_stored *array);
 void rf_stored_hand_over(rf_stored *array, rf_memory_pool *device, rf_memory_pool *host);
 /* Whether this rank has rows of it, and all of those are in device memory. */
 bool rf_stored_is_on_device(const rf_stored *array);
-/* Gives back the scratch space of the arrays that have been dropped. */
-void rf_store_collect_garbage(rf_store *store);
+/* Gives back the scratch space of the arrays that have been dropped. The pool may be NULL. */
+void rf_store_collect_garbage(rf_store *store, rf_pool *pool);
 
 /* These describe memory that is not the store's, in an array that has its row_bytes and space for
  * its segments: one, or one for each rank. `mine` is this rank's first row. Do not drop the array.
