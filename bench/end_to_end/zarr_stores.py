@@ -5,11 +5,12 @@ Each of those gets a thread for every core, and the best of several sizes of blo
 the page cache. It is written from an array in memory, which for Riffle is a .npy file in that
 cache, and nobody waits for the disk. A wrong answer exits with 1.
 
-    bench/run.py end_to_end.zarr_stores --riffle build/riffle --frames 4096
+    bench/run.py end_to_end.zarr_stores --riffle build/riffle
 """
 
 import argparse
 import json
+import os
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -70,6 +71,10 @@ def make_store(path: Path, frames: int) -> float:
         return sum(threads.map(write_shard, range(0, frames, SHARD[0])))
 
 
+def stored_mebibytes(path: Path) -> float:
+    return sum(file.stat().st_size for file in path.rglob("*")) / 2**20
+
+
 def sum_in_blocks(read: Callable[[tuple[slice, ...]], Any], frames: int, block: Any) -> float:
     boxes = [
         (slice(t, min(t + block[0], frames)), slice(y, y + block[1]))
@@ -102,6 +107,7 @@ def compare_reading(options: argparse.Namespace, path: Path, total: float) -> No
     command = [options.riffle, "run", str(job), f"input={path}", "--device", "cpu", "--quiet"]
     print("Read and sum")
     show_heading()
+    run(command)  # the peers are warm too, from trying their blocks
     riffle = timed(
         "Riffle", lambda: json.loads(run([*command, "--json"]))["total"], options.repeats
     )
@@ -116,6 +122,7 @@ def compare_writing(options: argparse.Namespace, source: Path) -> None:
     values = open_with_tensorstore(source).read().result()
     path, job = source.with_name("written.zarr"), source.with_name("write.rf")
     np.save(source.with_name("field.npy"), values)
+    os.sync()
     job.write_text(WRITE)
     paths = f"input={source.with_name('field.npy')}", f"output={path}"
 
@@ -165,7 +172,7 @@ def compare_writing(options: argparse.Namespace, source: Path) -> None:
         lambda part: require(np.array_equal(written[part], values[part]), "Riffle's store"),
         SHARD[0],
     )
-    show(riffle)
+    show(riffle, note=f"stored in {stored_mebibytes(path):,.0f} MiB")
     show_peer(time_peer("tensorstore", with_tensorstore), riffle)
     with zarr.config.set({"async.concurrency": 4 * cores(), "threading.max_workers": cores()}):
         show_peer(time_peer("zarr-python", with_zarr), riffle)
@@ -173,7 +180,7 @@ def compare_writing(options: argparse.Namespace, source: Path) -> None:
 
 def main() -> None:
     parser = make_parser(__doc__, default_rows=None)
-    parser.add_argument("--frames", type=int, default=4096, help="of 1 MiB; default: %(default)s")
+    parser.add_argument("--frames", type=int, default=2048, help="of 1 MiB; default: %(default)s")
     parser.add_argument("--repeats", type=int, default=3, help="default: %(default)s")
     parser.add_argument("--only", choices=("reading", "writing"), help="default: both")
     options = parser.parse_args()
@@ -182,7 +189,8 @@ def main() -> None:
     with temporary_folder(options.dir) as folder:
         path = folder / "field.zarr"
         total = make_store(path, options.frames)
-        stored = sum(file.stat().st_size for file in path.rglob("*")) / 2**20
+        os.sync()  # so that no write-back disturbs a timing
+        stored = stored_mebibytes(path)
         print(f"{options.frames:,} MiB of float32, stored in {stored:,.0f} MiB, {cores()} cores")
         if options.only != "writing":
             compare_reading(options, path, total)

@@ -44,6 +44,9 @@ static void choose_filters(const rf_storage *storage, const rf_output_form *form
     rf_filters *filters = &layout->filters;
     int64_t bytes = layout->has_varying_strings ? 1 : form->element.bytes;
     rf_filter compressor = choose_compressor(storage, bytes);
+    if (compressor.codec == RF_ZSTD && !storage->shuffle &&
+        form->element.type->kind == RF_TYPE_NUMBER)
+        compressor.element_bytes = (uint32_t)bytes;
     if (storage->shuffle && compressor.codec != RF_BLOSC && bytes > 1 && layout->ndim)
         filters->at[filters->count++] = (rf_filter){RF_SHUFFLE, .element_bytes = (uint32_t)bytes};
     if (compressor.codec && layout->ndim) filters->at[filters->count++] = compressor;
