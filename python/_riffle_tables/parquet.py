@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +13,8 @@ from _riffle_tables.columns import Column, columns_of
 
 _BUFFER_BYTES = 256 << 10  # without one, a column's whole row group is read at once
 _MOST_OPEN_FILES = 32
+_FEWEST_RUNS = 64  # in a file, for threads to share and masks to skip
+_MOST_RUN_ROWS, _MOST_RUN_BYTES = 1 << 19, 32 << 20
 _LARGEST_DICTIONARY = 64 << 10  # as it is stored; each batch gets a copy
 _STRINGS = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 
@@ -39,6 +42,20 @@ def shared_reader(file: ParquetFile, batch_rows: int, int96_unit: str, is_coded:
     )
 
 
+def _runs(groups: list[Any]) -> list[range]:
+    """Small row groups are read together, as each call holds the GIL. The engine takes such a run
+    for one row group."""
+    starts: list[int] = []
+    rows = size = 0
+    for i, group in enumerate(groups):
+        rows, size = rows + group.num_rows, size + group.total_byte_size
+        fits = rows <= _MOST_RUN_ROWS and size <= _MOST_RUN_BYTES
+        if not (starts and fits and i - starts[-1] < len(groups) // _FEWEST_RUNS):
+            starts.append(i)
+            rows, size = group.num_rows, group.total_byte_size
+    return [range(*ends) for ends in itertools.pairwise([*starts, len(groups)])]
+
+
 class ParquetFile:
     def __init__(self, path: bytes) -> None:
         with pa.OSFile(path) as source:
@@ -46,7 +63,11 @@ class ParquetFile:
             footer_bytes = int.from_bytes(source.read_at(4, source.size() - 8), "little")
         self.path, self.metadata, self.schema = path, reader.metadata, reader.schema_arrow
         self.groups = [self.metadata.row_group(i) for i in range(reader.num_row_groups)]
-        self.group_rows = [group.num_rows for group in self.groups]
+        # pyarrow ends a batch wherever a dictionary does.
+        has_codes = any("dictionary" in str(kind) for kind in self.schema.types)
+        alone = [range(i, i + 1) for i in range(len(self.groups))]
+        self.runs = alone if has_codes else _runs(self.groups)
+        self.group_rows = [sum(self.groups[i].num_rows for i in run) for run in self.runs]
         self.size = self.metadata.serialized_size
         self.is_signed = footer_bytes > self.size
         self.leaves = dict(columns_of(self.schema))
@@ -86,19 +107,21 @@ class ParquetFile:
 
     def read(self, column: Column, group: int, rows: int) -> Any:
         """Batches of so many rows, or a table if one is enough."""
-        leaves = self.leaves[column]
-        is_coded = self._is_coded(group, leaves[0])
+        leaves, run = self.leaves[column], self.runs[group]
+        is_coded = all(self._is_coded(i, leaves[0]) for i in run)
 
         def batches(unit: str) -> Any:
-            return shared_reader(self, rows, unit, is_coded).iter_batches(
-                rows, [group], leaves, False
-            )
+            return shared_reader(self, rows, unit, is_coded).iter_batches(rows, run, leaves, False)
 
         if any(self.metadata.schema.column(leaf).physical_type == "INT96" for leaf in leaves):
             return map(_checked_times, batches("ns"), batches("ms"))
-        if self.group_rows[group] > rows:
+        if self.group_rows[group] > rows and not (is_coded and len(run) > 1):
             return batches("ns")
-        return shared_reader(self, 0, "ns", is_coded).read_row_group(group, leaves, False)
+        table = shared_reader(self, 0, "ns", is_coded).read_row_groups(run, leaves, False)
+        if len(table) <= rows:
+            return table.combine_chunks() if len(run) > 1 else table
+        slices = (table.slice(first, rows).combine_chunks() for first in range(0, len(table), rows))
+        return (batch for part in slices for batch in part.to_batches())
 
 
 def _checked_times(batch: Any, coarse: Any) -> Any:

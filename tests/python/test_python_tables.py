@@ -182,6 +182,18 @@ def test_only_what_is_needed_is_decoded_and_once(decoded):
     assert sorted(decoded) == [("key", 0), ("key", 1), ("key", 2), ("key", 3), ("x", 0)]
 
 
+@pytest.mark.parametrize("memory", ["3M", "1G"])
+def test_small_row_groups_are_read_together(decoded, memory):
+    x = np.arange(150_000)
+    names = pa.array([None, *map(str, range(150))]).take(x // 1000 + x % 2)
+    lists = pa.ListArray.from_arrays(np.arange(len(x) + 1) // 2, x[::2])
+    t = saved(group=700, x=x, names=names, lists=lists)
+    with rf.configure(memory=memory, threads=3):
+        for name, column in ("x", pa.array(x)), ("names", names), ("lists", lists):
+            assert pa.array(t[name]).equals(column)
+    assert max(group for _, group in decoded) == len(x) // 2100
+
+
 def test_strings_are_measured_once_until_they_change(decoded):
     for names in ["a", None, "b\0"], ["a", "longer", "b"]:
         column = names * 20_000

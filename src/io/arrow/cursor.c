@@ -1,7 +1,6 @@
 /* Has the library decode the blocks of one column of one row group, in order. */
 #include "io/arrow/table_private.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static rf_status open_stream(rf_table *table, rf_cursor *cursor, rf_error *cause) {
@@ -31,8 +30,7 @@ static rf_status fill(rf_table *table, rf_cursor *cursor, rf_block *block, rf_er
     int64_t rows = block->array.release ? block->array.length : 0;
     if (rows == block->unread || (is_last && rows > block->unread)) return RF_OK;
     return rf_fail(cause, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_FILE),
-                   "row group %" PRId64 " does not have the rows that its metadata says",
-                   table->groups[cursor->group].number);
+                   "a row group does not have the rows that its metadata says");
 }
 
 rf_block *rf_cursor_decode(rf_table *table, rf_cursor *cursor, rf_error *err) {
