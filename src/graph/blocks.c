@@ -87,7 +87,9 @@ static rf_node *read_directly(rf_graph *g, rf_node *read, double weight, bool mu
     if (!rf_lattice_of(g, read, (in_memory ? CACHE_LINE : LEAST_RUN_BYTES) / size, &l)) return read;
     rf_slab_use slab = rf_lattice_slab(&l, origin->dataset && origin->dataset->chunk[0]);
     if (rf_node_is_chunked(origin)) {
-        double room = room_in_elements(read, rf_graph_room_for_chunks(g), weight);
+        /* Ranks share no cache, so on several a batch too must hold the chunks in use. */
+        double room =
+            room_in_elements(read, rf_graph_room_for_chunks(g) / (g->ranks > 1 ? 2 : 1), weight);
         if (rf_node_has_raw_chunks(origin))
             room = fmin(room, in_elements(read, LARGEST_RAW_SLAB, 1));
         bool fits = slab.chunks * (double)l.chunk_elements <= room;

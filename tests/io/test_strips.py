@@ -199,6 +199,16 @@ def test_each_chunk_is_decoded_once_and_nothing_is_kept(riffle, chunks, ranks):
     np.testing.assert_array_equal(found["/3-1"], x.argsort(axis=0, kind="stable"))
 
 
+@pytest.mark.parametrize("memory", ["8M", "12M", "16M"])
+def test_ranks_do_not_each_decode_a_strip_that_is_more_than_a_usual_batch(riffle, memory):
+    x = steps(1200, 40, 60)
+    write_tall(riffle.folder / "in.h5", (100, 20, 20), x=x)
+    job = 'create("out.h5")["m"] = median(open("in.h5")["x"], axis=0)'
+    result = riffle.run(job, "--memory", memory, "--threads", 2, ranks=3).ok()
+    assert result.stage_bytes("decode") == x.nbytes
+    np.testing.assert_array_equal(result.datasets()["/m"], np.median(x, axis=0))
+
+
 @pytest.mark.parametrize(
     "work, touched, kept",
     [

@@ -129,7 +129,7 @@ int64_t rf_sources_rows_for_threads(const rf_program *program, int threads, bool
 
 int64_t rf_sources_block_rows(const rf_sources *sources) {
     enum { LONGEST_SEQUENTIAL_CHUNK = 1 << 23 };
-    int64_t rows = 1;
+    int64_t rows = sources->pipeline->ranks->count > 1 ? rf_sources_cut_rows(sources) : 1;
     for (const rf_source_state *source = sources->at; source < sources->end; source++) {
         const rf_source_layout *layout = &source->origin.layout;
         if (source->strided)

@@ -36,7 +36,7 @@ int64_t rf_sources_batch_unit(const rf_sources *sources);
 int64_t rf_sources_cut_rows(const rf_sources *sources);
 int64_t rf_sources_fit_to_cuts(const rf_sources *sources, int64_t rows);
 /* The fewest rows with which a batch takes long runs from each origin (graph/blocks.h), and ranks
- * take whole chunks of a sequential one; or 1. */
+ * decode no chunk that another does; or 1. */
 int64_t rf_sources_block_rows(const rf_sources *sources);
 void rf_sources_carve(rf_sources *sources, rf_pass_layout *layout);
 /* Comes once the capacity is final. */
