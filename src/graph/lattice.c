@@ -32,6 +32,7 @@ static void find_unit(const rf_node *origin, int64_t run, int64_t *unit) {
         int64_t length = axis ? RF_MIN(chunk[axis], origin->shape.dim[axis]) : chunk[axis];
         for (unit[axis] = 1; unit[axis] < run;) unit[axis] *= 2;
         if (origin->dataset->chunk[0] || unit[axis] > length) unit[axis] = length;
+        unit[axis] = rf_ceil_div(length, rf_ceil_div(length, unit[axis])); /* with little padding */
     }
 }
 
