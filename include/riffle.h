@@ -60,8 +60,9 @@ typedef enum {
     RIFFLE_CAUSE_NO_FILE = 10,
     RIFFLE_CAUSE_FILE_EXISTS = 11,
     RIFFLE_CAUSE_PERMISSION = 12,
-    RIFFLE_CAUSE_FILE = 13,  /* any other fault of a file, such as damage */
-    RIFFLE_CAUSE_RANKS = 14, /* they did not all ask for the same */
+    RIFFLE_CAUSE_FILE = 13,   /* any other fault of a file, such as damage */
+    RIFFLE_CAUSE_RANKS = 14,  /* they did not all ask for the same */
+    RIFFLE_CAUSE_FOLDER = 15, /* where a file was expected */
 } riffle_cause;
 
 /* Of the last call that failed on this thread. The text lasts until the next one fails. */

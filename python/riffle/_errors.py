@@ -41,6 +41,7 @@ _BY_CAUSE: dict[int, type[BaseException]] = {
     12: PermissionError,
     13: OSError,
     14: RankError,
+    15: IsADirectoryError,
 }
 
 # The engine's advice to those who write jobs or C, and what it is in Python.

@@ -7,7 +7,8 @@ _Static_assert((int)RIFFLE_ERROR_USAGE == RF_ERR_JOB && (int)RIFFLE_ERROR_DATA =
                    (int)RIFFLE_ERROR_DEVICE == RF_ERR_DEVICE &&
                    (int)RIFFLE_CANCELLED == RF_ERR_STOPPED,
                "the two kinds of status have the same numbers");
-_Static_assert((int)RIFFLE_CAUSE_AXIS == RF_CAUSE_AXIS && (int)RIFFLE_CAUSE_RANKS == RF_CAUSE_RANKS,
+_Static_assert((int)RIFFLE_CAUSE_AXIS == RF_CAUSE_AXIS &&
+                   (int)RIFFLE_CAUSE_FOLDER == RF_CAUSE_FOLDER,
                "and so have the two kinds of cause");
 
 riffle_status rf_api_report(const rf_error *err) {

@@ -53,6 +53,7 @@ static void locate(rf_error *err, rf_pos at, const char *what) {
 rf_cause rf_cause_of_errno(int number) {
     return number == ENOENT                      ? RF_CAUSE_NO_FILE
            : number == EEXIST                    ? RF_CAUSE_FILE_EXISTS
+           : number == EISDIR                    ? RF_CAUSE_FOLDER
            : number == EACCES || number == EPERM ? RF_CAUSE_PERMISSION
                                                  : RF_CAUSE_FILE;
 }

@@ -32,8 +32,9 @@ typedef enum {
     RF_CAUSE_NO_FILE,
     RF_CAUSE_FILE_EXISTS,
     RF_CAUSE_PERMISSION,
-    RF_CAUSE_FILE,  /* any other fault of a file, such as damage */
-    RF_CAUSE_RANKS, /* they did not all ask for the same */
+    RF_CAUSE_FILE,   /* any other fault of a file, such as damage */
+    RF_CAUSE_RANKS,  /* they did not all ask for the same */
+    RF_CAUSE_FOLDER, /* where a file was expected */
 } rf_cause;
 
 /* A status with its cause, which any function that records or raises a failure accepts. */

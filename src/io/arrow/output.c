@@ -213,20 +213,11 @@ static rf_status begin(rf_output *output, const rf_file_contents *contents, rf_e
     return err->status;
 }
 
-static rf_status end_edits(rf_output *output, rf_error *err) {
-    (void)output;
-    return err->status;
-}
-
-static rf_status finish(rf_output *output, bool sync, rf_error *err) {
-    return rf_atomic_file_finish(&output->file, sync, err);
-}
-
 #define SHARED_SLOTS                                                                               \
     .describe_element = rf_element_describe_plain,                                                 \
     .temporary_path = rf_single_file_temporary_path, .begin = begin, .complete = complete,         \
-    .end_edits = end_edits, .finish = finish, .commit = rf_single_file_commit,                     \
-    .revert = rf_single_file_revert, .close = close_output
+    .end_edits = rf_no_edits_to_end, .finish = rf_single_file_finish,                              \
+    .commit = rf_single_file_commit, .revert = rf_single_file_revert, .close = close_output
 
 const rf_file_format rf_parquet_format = {
     .check_path = check_parquet, .create = create_parquet, SHARED_SLOTS};

@@ -28,7 +28,7 @@ const rf_input_format *rf_input_format_of(rf_input *input) {
         rf_reraise(&inputs->arena, &err, (rf_pos){0});
     const rf_input_format *found = rf_recognise(inputs->formats, &sample);
     if (!found && input->is_folder)
-        RF_RAISE_IO_AS(&inputs->arena, RF_CAUSE_FILE,
+        RF_RAISE_IO_AS(&inputs->arena, RF_CAUSE_FOLDER,
                        "cannot open %s: it is a directory, and no Zarr store, since it has no "
                        "zarr.json, .zgroup or .zarray; open a store in it, or a glob such as *.h5",
                        input->path);

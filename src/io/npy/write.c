@@ -140,18 +140,12 @@ static rf_status complete(rf_output *output, const rf_file_contents *contents, r
     return err->status;
 }
 
-static rf_status end_edits(rf_output *output, rf_error *err) {
-    (void)output;
-    return err->status;
-}
-
-static rf_status finish(rf_output *output, bool sync, rf_error *err) {
-    return rf_atomic_file_finish(&output->file, sync, err);
-}
-
-const rf_file_format rf_npy_format = {
-    RF_SINGLE_FILE_SLOTS,       .describe_element = rf_element_describe_plain,
-    .create = create,           .begin = begin,
-    .add_dataset = add_dataset, .complete = complete,
-    .end_edits = end_edits,     .finish = finish,
-    .close = close_output};
+const rf_file_format rf_npy_format = {RF_SINGLE_FILE_SLOTS,
+                                      .describe_element = rf_element_describe_plain,
+                                      .create = create,
+                                      .begin = begin,
+                                      .add_dataset = add_dataset,
+                                      .complete = complete,
+                                      .end_edits = rf_no_edits_to_end,
+                                      .finish = rf_single_file_finish,
+                                      .close = close_output};

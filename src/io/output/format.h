@@ -104,4 +104,10 @@ typedef struct {
     void (*revert)(rf_output *output);
     void (*close)(rf_output *output); /* removes an uncommitted file; accepts NULL */
 } rf_file_format;
+
+/* `end_edits` of a format that no library edits. */
+static inline rf_status rf_no_edits_to_end(rf_output *output, rf_error *err) {
+    (void)output;
+    return err->status;
+}
 #endif

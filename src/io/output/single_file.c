@@ -4,6 +4,10 @@ const char *rf_single_file_temporary_path(const rf_output *output) {
     return ((const rf_atomic_file *)output)->temporary;
 }
 
+rf_status rf_single_file_finish(rf_output *output, bool sync, rf_error *err) {
+    return rf_atomic_file_finish((rf_atomic_file *)output, sync, err);
+}
+
 rf_status rf_single_file_clear_path(rf_output *output, rf_error *err) {
     return rf_atomic_file_clear_path((rf_atomic_file *)output, err);
 }

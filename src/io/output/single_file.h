@@ -7,6 +7,8 @@
 #include "io/output/format.h"
 
 const char *rf_single_file_temporary_path(const rf_output *output);
+/* For a format that has nothing of its own left to write. */
+rf_status rf_single_file_finish(rf_output *output, bool sync, rf_error *err);
 rf_status rf_single_file_clear_path(rf_output *output, rf_error *err);
 rf_status rf_single_file_commit(rf_output *output, bool sync, rf_error *err);
 void rf_single_file_revert(rf_output *output);

@@ -115,18 +115,6 @@ static rf_status commit(rf_output *output, bool sync, rf_error *err) {
 static void revert(rf_output *output) { rf_atomic_folder_revert(&output->folder); }
 
 const rf_file_format rf_zarr_format = {
-    .check_path = check_path,
-    .describe_element = rf_zarr_describe_element,
-    .complete_form = rf_zarr_complete_form,
-    .chunk_files = &rf_zarr_chunk_files,
-    .create = create,
-    .temporary_path = rf_zarr_temporary_path,
-    .begin = begin,
-    .add_dataset = rf_zarr_add_dataset,
-    .complete = complete,
-    .end_edits = rf_zarr_end_edits,
-    .finish = finish,
-    .commit = commit,
-    .revert = revert,
-    .close = rf_zarr_close,
+    RF_ZARR_SLOTS,        .check_path = check_path, .create = create, .begin = begin,
+    .complete = complete, .finish = finish,         .commit = commit, .revert = revert,
 };

@@ -32,11 +32,6 @@ rf_status rf_zarr_add_dataset(rf_output *output, const rf_output_form *form, int
     return err->status;
 }
 
-rf_status rf_zarr_end_edits(rf_output *output, rf_error *err) {
-    (void)output;
-    return err->status;
-}
-
 static void put_file(rf_arena *arena, const rf_output *output, const rf_zarr_new_node *node,
                      const char *key, const char *bytes, int64_t size) {
     int cause = rf_zarr_put_file(output->folder.descriptor, node->name, key, bytes, size);

@@ -18,8 +18,13 @@ rf_status rf_zarr_create(const char *path, bool overwrite, rf_folder_check *is_r
 const char *rf_zarr_temporary_path(const rf_output *output);
 rf_status rf_zarr_add_dataset(rf_output *output, const rf_output_form *form, int shard,
                               int64_t *offset, rf_error *err);
-rf_status rf_zarr_end_edits(rf_output *output, rf_error *err);
 void rf_zarr_close(rf_output *output);
+
+/* Those that a new store and an addition to one share. */
+#define RF_ZARR_SLOTS                                                                              \
+    .describe_element = rf_zarr_describe_element, .complete_form = rf_zarr_complete_form,          \
+    .chunk_files = &rf_zarr_chunk_files, .temporary_path = rf_zarr_temporary_path,                 \
+    .add_dataset = rf_zarr_add_dataset, .end_edits = rf_no_edits_to_end, .close = rf_zarr_close
 
 /* These write into the temporary folder, and need a guard. The second is for an array with no axes.
  */
