@@ -355,6 +355,7 @@ FAULTS = [
     ({"chunk_grid": grid(0)}, "invalid 'chunk_shape'"),
     ({"chunk_grid": grid(2**40)}, "chunks of more than 4 GiB"),
     ({"shape": [2**62]}, "larger than 2^62 bytes"),
+    ({"shape": [10**16]}, "too large to go through"),
     ({"shape": [10**30]}, "invalid 'shape'"),
     ({"shape": [-1]}, "invalid 'shape'"),
     ({"shape": [1] * 9}, "more than 8 axes"),
@@ -455,3 +456,13 @@ def test_a_checkpoint_notices_a_changed_chunk(riffle):
     riffle.run(job, *options, env=stop).fails(75)
     edit(riffle.folder / "a.zarr/c/0", flip(0))
     riffle.run(job, *options).fails(2, "the input a.zarr/ has changed")
+
+
+def test_a_round_has_a_bounded_number_of_tiny_chunks(riffle):
+    """Each costs a system call, and signals are obeyed between rounds."""
+    zarr.create_array(
+        riffle.folder / "a.zarr", shape=(2**16,), chunks=(1,), dtype="i1", fill_value=1
+    )
+    result = riffle.run(SUM, "--threads", 1).ok()
+    assert result.printed == {"n": 2**16}
+    assert result.report["passes"][0]["ranks"][0]["rounds"] >= 4

@@ -213,7 +213,12 @@ static void choose_capacity(const rf_running_pass *pass) {
         rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE, p->rows);
     bool resident = is_resident(pass);
     int64_t block = options.batch_rows ? 1 : rf_sources_block_rows(pass->sources);
-    if (!options.batch_rows) wanted = RF_MAX(stretched(pass, wanted, resident), block);
+    if (!options.batch_rows) {
+        wanted = stretched(pass, wanted, resident);
+        if (!rf_program_exchanges(p->program))
+            wanted = RF_MIN(wanted, rf_sources_most_rows(pass->sources));
+        wanted = RF_MAX(wanted, block);
+    }
     wanted = RF_MIN(rf_sources_fit_to_cuts(pass->sources, wanted),
                     RF_MAX(RF_MOST_BATCH_ELEMENTS / p->program->widest, 1));
     share = RF_MIN(rf_round_up(share, rf_sources_cut_rows(pass->sources)), p->rows);

@@ -20,6 +20,19 @@ static void begin_caching(const rf_pipeline *p, rf_source_state *source) {
                                             rf_bytes_times(input->dim[0], source->row_bytes));
 }
 
+/* Metadata can claim any shape, and chunks that were never written take no room. */
+static rf_status check_size(const rf_pipeline *p, const rf_source_state *source, rf_error *err) {
+    const rf_dataset_info *input = source->planned->origin->dataset;
+    double bytes = (double)source->range.count * (double)RF_MAX(source->row_bytes, 1);
+    if (!source->origin.dataset || !source->origin.dataset->ops->reads_files ||
+        bytes / p->ranks->count <= 0x1p50)
+        return err->status;
+    return rf_fail(err, RF_ERR_IO,
+                   "%s in %s is too large to go through: each rank would read more than 1 PiB, "
+                   "or 2^50 rows; if its shape is right, take a part of it",
+                   input->name, input->file);
+}
+
 static rf_status find_source(rf_sources *sources, const rf_source *planned, rf_source_state *source,
                              rf_error *err) {
     rf_pipeline *p = sources->pipeline;
@@ -46,6 +59,7 @@ static rf_status find_source(rf_sources *sources, const rf_source *planned, rf_s
         rf_strided_open(p, source, err);
     else if (!is_in_bounds(source))
         rf_origin_fail_bounds(err);
+    check_size(p, source, err);
 done:
     return err->status;
 }
@@ -123,6 +137,17 @@ int64_t rf_sources_rows_for_threads(const rf_program *program, int threads, bool
         /* With two sections each, none waits while the batch before is computed. */
         int64_t pieces = sections > 1 ? rf_ceil_div(2 * threads, sections) : threads;
         rows = RF_MAX(rows, layout.chunk_rows * pieces);
+    }
+    return rows;
+}
+
+int64_t rf_sources_most_rows(const rf_sources *sources) {
+    enum { MOST_CHUNKS_PER_THREAD = 1 << 14 };
+    int64_t chunks = (int64_t)MOST_CHUNKS_PER_THREAD * rf_pool_threads(sources->pipeline->pool);
+    int64_t rows = INT64_MAX;
+    for (const rf_source_state *source = sources->at; source < sources->end; source++) {
+        int64_t bytes = rf_bytes_times(chunks, source->origin.layout.chunk_bytes);
+        if (bytes && source->row_bytes) rows = RF_MIN(rows, rf_ceil_div(bytes, source->row_bytes));
     }
     return rows;
 }

@@ -29,6 +29,8 @@ void rf_sources_set_tail_apart(rf_sources *sources);
  * for so many threads. The second is the device memory that each slot needs for sparse uploads. */
 int64_t rf_sources_rows_for_threads(const rf_program *program, int threads, bool on_gpu);
 int64_t rf_sources_upload_bytes(const rf_program *program, int64_t batch_rows);
+/* A larger batch has so many tiny chunks that a signal would wait too long for its round. */
+int64_t rf_sources_most_rows(const rf_sources *sources);
 /* Batches are read fastest if their rows are a multiple of this. */
 int64_t rf_sources_batch_unit(const rf_sources *sources);
 /* Where a pass reads a dataset in boxes (boxes.h): the most rows that share chunks, or else 1; and
