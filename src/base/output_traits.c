@@ -35,7 +35,7 @@ enum { WRITTEN_COUNT = sizeof written / sizeof *written };
 /* Those of other formats, where a file with HDF5 in it would mislead. */
 static const char others[] =
     "7z arrows asdf avro bmp bz2 cdf csv db dta duckdb fit fits geojson gif grb "
-    "grb2 grib grib2 gz h4 hdf4 htm html joblib jpeg jpg json jsonl lance lz4 md mtx n5 nc3 "
+    "grb2 grib grib2 gz h4 hdf4 htm html joblib jpeg jpg json jsonl lance lz4 md mrc mtx n5 nc3 "
     "ndjson nii npz orc pdf pickle pkl png pt pth rda rdata rds root "
     "safetensors sav sqlite sqlite3 svg tar tfrecord tgz tif tiff toml tsv txt wav xls xlsx xml xz "
     "yaml yml zip zst";

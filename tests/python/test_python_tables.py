@@ -341,3 +341,28 @@ def test_other_libraries():
     assert rf.asarray(pa.array([[1], [2, 3]])).sum(axis=1).tolist() == [1, 5]
     with pytest.raises(OSError, match="column 's' has a null"):
         pa.chunked_array(t["s"] == "a")
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.filterwarnings("ignore:The data type")
+def test_binary_keeps_its_bytes_in_other_formats(version):
+    zarr = pytest.importorskip("zarr")
+    blobs = [b"\xffa\0b", b"c\0\0", b"\0", b""]
+    t = saved(blob=blobs, name=[b"a", "é".encode(), b"", b"c"])
+    with rf.create("out.zarr", zarr_format=version) as out:
+        out["blob"], out["name"] = t["blob"], t["name"].asstr()
+    assert zarr.open("out.zarr")["blob"][:].tolist() == blobs
+    assert zarr.open("out.zarr")["name"][:].tolist() == ["a", "é", "", "c"]
+    assert rf.open(["out.zarr"] * 2)["blob"].compute().tolist() == blobs * 2
+    with rf.create("out.npy") as out:
+        out[...] = t["blob"]
+    assert np.load("out.npy").tolist() == np.array(blobs).tolist()
+
+
+def test_a_string_that_hdf5_would_cut_is_refused(tmp_path):
+    t = saved(text=["a\0b", "c"], n=[1, 2])
+    np.save("in.npy", np.array(["a\0b", "c"]))
+    for strings in t["text"], t, rf.open("in.npy"):
+        with pytest.raises(ValueError, match="NUL"), rf.create("out.h5") as out:
+            out["x"] = strings
+    assert not list(tmp_path.glob("*out*"))

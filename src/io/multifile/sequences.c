@@ -244,7 +244,8 @@ const rf_sequences_info *rf_sequences_make(rf_arena *arena, rf_multifile *datase
                            .block_ends = measures.totals};
     rf_sequences_info info = {.offsets = add_array(arena, &like, OFFSETS, RF_I64, count + 1),
                               .lengths = add_array(arena, &like, LENGTHS, RF_I64, count),
-                              .longest = measures.longest};
+                              .longest = measures.longest,
+                              .has_zeros = dataset->leaves[leaf].type->is_binary};
     if (!dataset->lacks_values)
         info.values = add_array(arena, &like, VALUES, dataset->leaves[leaf].type->dtype, total);
     return rf_arena_copy(arena, &info, sizeof info);

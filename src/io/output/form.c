@@ -230,3 +230,12 @@ bool rf_form_pad_chunk(const rf_output_form *form, int shard, int64_t row, int64
     return !form->leaves_gaps || memcmp(chunk, form->fill, size) != 0 ||
            memcmp(chunk, chunk + size, (size_t)form->chunk_bytes - size) != 0;
 }
+
+rf_status rf_form_check_string(const rf_output_form *form, const char *bytes, int64_t length,
+                               rf_error *err) {
+    if (!length || !memchr(bytes, 0, (size_t)length)) return err->status;
+    return rf_fail(err, RF_ERR_DATA,
+                   "a string of %s holds a NUL character, where HDF5 would end it; write to Zarr "
+                   "or Parquet, or give the strings a length, as with astype(\"S20\")",
+                   form->name);
+}

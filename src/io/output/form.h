@@ -67,4 +67,8 @@ void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t cou
  * uncover. Returns whether the chunk is to be written. */
 bool rf_form_pad_chunk(const rf_output_form *form, int shard, int64_t row, int64_t index,
                        char *chunk);
+
+/* For a format whose strings of varying length end at a zero: fails if this one would be cut. */
+rf_status rf_form_check_string(const rf_output_form *form, const char *bytes, int64_t length,
+                               rf_error *err);
 #endif

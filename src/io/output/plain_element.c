@@ -34,8 +34,9 @@ static int64_t measure(describing *d, const rf_type *type, int leaf, int64_t cou
     l->count = count;
     l->room = l->width = d->leaf_bytes[leaf] / RF_MAX(count, 1);
     if (type->kind != RF_TYPE_STRING) return l->room;
-    l->is_utf32 = type->is_text || !type->length;
-    return l->room = l->is_utf32 ? 4 * RF_MAX(l->width, 1) : type->length;
+    l->is_utf32 = type->is_text || (!type->length && !type->is_binary);
+    if (l->is_utf32) return l->room = 4 * RF_MAX(l->width, 1);
+    return l->room = type->length ? type->length : RF_MAX(l->width, 1);
 }
 
 static void place(describing *d, const rf_type *type, int leaf, const int64_t *offsets,
@@ -78,5 +79,6 @@ const char *rf_element_leaf_name(rf_arena *arena, const rf_element *element, int
     const rf_element_leaf *l = &element->leaves[leaf];
     char order = BYTE_ORDER == LITTLE_ENDIAN ? '<' : '>';
     if (l->is_utf32) return rf_arena_printf(arena, "%cU%" PRId64, order, l->room / 4);
+    if (type->kind == RF_TYPE_STRING) return rf_arena_printf(arena, "|S%" PRId64, l->room);
     return rf_numpy_type_string(arena, type);
 }

@@ -8,7 +8,8 @@ rf_numpy_type rf_zarr_varying_strings(rf_arena *arena, bool is_text) {
                     .dtype = RF_U8,
                     .leaf_count = 1,
                     .is_text = is_text,
-                    .is_utf8 = is_text};
+                    .is_utf8 = is_text,
+                    .is_binary = !is_text};
     rf_field_layout leaf = {.kind = RF_PART_VARIABLE_STRING,
                             .is_in_heap = true,
                             .bytes = sizeof(rf_zarr_string),

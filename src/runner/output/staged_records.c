@@ -75,6 +75,10 @@ static char **read_strings(conversion *c, const rf_laid_dataset *ends, int64_t e
     while (c->rows > 1 && offsets[c->rows * each] - offsets[0] > BLOCK_BYTES) c->rows--;
     int64_t count = c->rows * each;
     char *text = read_staged(c, ends + 1, offsets[0], offsets[count] - offsets[0], count);
+    rf_error cause = {0};
+    if (rf_form_check_string(form_of(c), text + count, offsets[count] - offsets[0], &cause) !=
+        RF_OK)
+        rf_reraise(c->arena, &cause, (rf_pos){0});
     char **strings = RF_NEW(c->arena, char *, count);
     for (int64_t i = 0; i < count; i++) { /* each moves forward, to have a zero after it */
         size_t length = (size_t)(offsets[i + 1] - offsets[i]);

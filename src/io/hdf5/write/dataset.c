@@ -274,11 +274,27 @@ rf_status rf_output_write_converted(rf_output *output, const rf_output_form *for
     return rf_edit_end(output, form->name, err);
 }
 
+/* The zeros at the end of a packed string are its padding. */
+static rf_status check_strings(const rf_output_form *form, const char *elements, int64_t count,
+                               rf_error *err) {
+    const rf_element *element = &form->element;
+    for (const rf_element_leaf *l = element->leaves; l < element->leaves + element->leaf_count; l++)
+        for (int64_t i = 0; l->texts_at && i < count * l->count && err->status == RF_OK; i++) {
+            const char *text = elements + i / l->count * element->bytes + l->texts_at +
+                               i % l->count * (l->width + 1);
+            int64_t length = l->width;
+            while (length && !text[length - 1]) length--;
+            rf_form_check_string(form, text, length, err);
+        }
+    return err->status;
+}
+
 rf_status rf_output_write_rows(rf_output *output, const rf_output_form *form, int64_t row,
                                int64_t rows, const char *elements, rf_error *err) {
+    int64_t count = rows * form->row_elements;
+    if (check_strings(form, elements, count, err) != RF_OK) return err->status;
     hid_t dataset = begin_writing(output, form);
     hid_t type = rf_element_packed_type(&form->element);
-    int64_t count = rows * form->row_elements;
     size_t size = H5Tget_size(type);
     char *pointed = malloc((size_t)count * size + 1);
     if (pointed) {

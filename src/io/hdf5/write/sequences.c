@@ -29,6 +29,10 @@ rf_status rf_output_write_sequences(rf_output *output, const rf_output_form *for
                                     const rf_sequence_rows *rows, rf_error *err) {
     const rf_type *type = form->element.type;
     int64_t count = rows->count * form->row_elements;
+    int64_t size = rows->offsets[count] - rows->offsets[0];
+    if (type->kind == RF_TYPE_STRING &&
+        rf_form_check_string(form, rows->values, size, err) != RF_OK)
+        return err->status;
     void *elements = type->kind == RF_TYPE_STRING
                          ? as_strings(rows, count)
                          : as_sequences(rows, count, rf_dtype_size(type->dtype));

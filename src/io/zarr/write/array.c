@@ -101,7 +101,9 @@ static rf_status choose_layout(rf_arena *arena, const rf_output_traits *traits,
                             .has_key_prefix = is_latest,
                             .separator = is_latest ? '/' : '.',
                             .has_varying_strings = rf_zarr_is_text(form->element.type)},
-                           .has_fill = is_latest || form->fill};
+                           .has_fill = is_latest || form->fill,
+                           .holds_bytes =
+                               form->element.type->is_binary && !form->element.type->is_text};
     rf_zarr_layout *layout = &array.layout;
     for (int axis = 0; axis < layout->ndim; axis++) {
         layout->dim[axis] = form->dim[axis];

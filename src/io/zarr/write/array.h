@@ -8,10 +8,10 @@
 /* A form's `format_part`. It alone says how chunks are encoded, and where they go. */
 typedef struct {
     rf_zarr_layout layout;
-    bool has_fill; /* false for Zarr 2's null */
+    bool has_fill;    /* false for Zarr 2's null */
+    bool holds_bytes; /* its strings need not be UTF-8 */
     /* The rest is for an array that gains rows. Its layout counts the form's `kept_rows` too. */
     const char *folder;
-    bool holds_bytes; /* its strings need not be UTF-8 */
     /* Of texts: the form's first rows, which no pass gives since its first chunks have them; and
      * the fill value, as a decoded chunk would hold it. */
     int64_t old_rows;

@@ -75,8 +75,9 @@ static void add_type(rf_arena *arena, json_object *parent, const char *key,
 
 void rf_zarr_add_data_type(rf_arena *arena, json_object *parent, const char *key,
                            const rf_output_form *form, int version) {
+    const char *strings = rf_zarr_array_of(form)->holds_bytes ? "variable_length_bytes" : "string";
     if (rf_zarr_layout_of(form)->has_varying_strings)
-        rf_json_add_text(arena, parent, key, version == 2 ? "|O" : "string");
+        rf_json_add_text(arena, parent, key, version == 2 ? "|O" : strings);
     else
         add_type(arena, parent, key, &form->element, form->element.type, 0, version);
 }

@@ -57,6 +57,10 @@ static void add_settings(rf_arena *arena, json_object *settings, const rf_filter
 
 static bool is_fortran(const rf_zarr_layout *layout) { return layout->ndim && layout->order[0]; }
 
+static const char *strings_codec(const rf_output_form *form) {
+    return rf_zarr_array_of(form)->holds_bytes ? "vlen-bytes" : "vlen-utf8";
+}
+
 /* Zarr 3. */
 
 static json_object *add_codec(rf_arena *arena, json_object *codecs, const char *name) {
@@ -67,7 +71,8 @@ static void add_checksum(rf_arena *arena, json_object *codecs) {
     rf_json_add_text(arena, rf_json_add_object(arena, codecs, NULL), "name", "crc32c");
 }
 
-static void add_chunk_codecs(rf_arena *arena, json_object *codecs, const rf_zarr_layout *layout) {
+static void add_chunk_codecs(rf_arena *arena, json_object *codecs, const rf_output_form *form) {
+    const rf_zarr_layout *layout = rf_zarr_layout_of(form);
     if (is_fortran(layout)) {
         json_object *order =
             rf_json_add_array(arena, add_codec(arena, codecs, "transpose"), "order");
@@ -75,7 +80,7 @@ static void add_chunk_codecs(rf_arena *arena, json_object *codecs, const rf_zarr
             rf_json_add_integer(arena, order, NULL, layout->order[i]);
     }
     if (layout->has_varying_strings)
-        add_codec(arena, codecs, "vlen-utf8");
+        add_codec(arena, codecs, strings_codec(form));
     else
         rf_json_add_text(arena, add_codec(arena, codecs, "bytes"), "endian",
                          BYTE_ORDER == LITTLE_ENDIAN ? "little" : "big");
@@ -89,10 +94,11 @@ static void add_chunk_codecs(rf_arena *arena, json_object *codecs, const rf_zarr
     }
 }
 
-static void add_sharding(rf_arena *arena, json_object *codecs, const rf_zarr_layout *layout) {
+static void add_sharding(rf_arena *arena, json_object *codecs, const rf_output_form *form) {
+    const rf_zarr_layout *layout = rf_zarr_layout_of(form);
     json_object *settings = add_codec(arena, codecs, "sharding_indexed");
     rf_zarr_add_lengths(arena, settings, "chunk_shape", layout->ndim, layout->chunk);
-    add_chunk_codecs(arena, rf_json_add_array(arena, settings, "codecs"), layout);
+    add_chunk_codecs(arena, rf_json_add_array(arena, settings, "codecs"), form);
     json_object *of_index = rf_json_add_array(arena, settings, "index_codecs");
     rf_json_add_text(arena, add_codec(arena, of_index, "bytes"), "endian", "little");
     add_checksum(arena, of_index);
@@ -110,7 +116,7 @@ static void describe_array3(rf_arena *arena, json_object *document, const rf_zar
                      "separator", "/");
     rf_zarr_add_fill(arena, document, "fill_value", form, form->fill, 3);
     json_object *codecs = rf_json_add_array(arena, document, "codecs");
-    (layout->is_sharded ? add_sharding : add_chunk_codecs)(arena, codecs, layout);
+    (layout->is_sharded ? add_sharding : add_chunk_codecs)(arena, codecs, form);
     if (names_any_dimension(node)) rf_zarr_add_dimensions(arena, document, "dimension_names", node);
 }
 
@@ -162,10 +168,12 @@ static void add_filter2(rf_arena *arena, json_object *parent, const char *key,
 }
 
 /* Strings are never shuffled. */
-static void add_codecs2(rf_arena *arena, json_object *document, const rf_zarr_layout *layout) {
+static void add_codecs2(rf_arena *arena, json_object *document, const rf_output_form *form) {
+    const rf_zarr_layout *layout = rf_zarr_layout_of(form);
     const rf_filter *next = layout->filters.at, *end = next + layout->filters.count;
     if (layout->has_varying_strings)
-        add_numcodec(arena, rf_json_add_array(arena, document, "filters"), NULL, "vlen-utf8");
+        add_numcodec(arena, rf_json_add_array(arena, document, "filters"), NULL,
+                     strings_codec(form));
     else if (next < end && next->codec == RF_SHUFFLE)
         add_filter2(arena, rf_json_add_array(arena, document, "filters"), NULL, next++);
     else
@@ -193,7 +201,7 @@ void rf_zarr_document2(rf_arena *arena, json_object *document, const void *conte
                      2);
     rf_json_add_text(arena, document, "order", is_fortran(layout) ? "F" : "C");
     rf_json_add_text(arena, document, "dimension_separator", ".");
-    add_codecs2(arena, document, layout);
+    add_codecs2(arena, document, form);
 }
 
 void rf_zarr_attributes2(rf_arena *arena, json_object *attributes, const void *context) {
