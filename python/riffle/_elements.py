@@ -46,7 +46,10 @@ class Elements:
         if kind == NUMBERS:
             self.dtype = _dtypes.NUMBERS[code]
         elif kind == RECORDS:
-            self.dtype = np.dtype([(name, field.dtype, axes) for name, field, axes in self.fields])
+            # Given a list of fields, NumPy would rename one whose name is empty.
+            names = [name for name, _, _ in self.fields]
+            formats = [np.dtype((field.dtype, axes)) for _, field, axes in self.fields]
+            self.dtype = np.dtype({"names": names, "formats": formats})
         elif kind == STRINGS and length and not is_text:
             self.dtype = np.dtype(f"S{length}")
         elif kind == STRINGS:  # with the mark by which h5py knows it

@@ -366,3 +366,9 @@ def test_a_string_that_hdf5_would_cut_is_refused(tmp_path):
         with pytest.raises(ValueError, match="NUL"), rf.create("out.h5") as out:
             out["x"] = strings
     assert not list(tmp_path.glob("*out*"))
+
+
+def test_a_column_may_have_an_empty_name():
+    rows = saved(**{"": [1, 2], "f0": ["a", "b"]}).compute()
+    assert rows.dtype.names == ("", "f0")
+    assert rows.tolist() == [(1, "a"), (2, "b")]
