@@ -74,7 +74,12 @@ class Array(ArrayMethods, NumPyMethods, CompositeMethods, TableMethods, Assignme
 
     def __getitem__(self, key: object) -> "Array":
         """One string comes at once, as Python's own. Anything else is lazy."""
-        result: Any = index(self, index_of(key))
+        try:
+            result: Any = index(self, index_of(key))
+        except NotImplementedError:
+            if type(key) is not int or self.ndim != 1 or self.dtype.kind not in "SO":
+                raise
+            result = self[[key]].compute()[0]  # the engine's own strings hold no zero byte
         if type(key) is int and isinstance(result, Array):
             result._row_of = id(self), key
         if isinstance(result, str):

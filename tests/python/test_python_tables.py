@@ -349,6 +349,7 @@ def test_binary_keeps_its_bytes_in_other_formats(version):
     zarr = pytest.importorskip("zarr")
     blobs = [b"\xffa\0b", b"c\0\0", b"\0", b""]
     t = saved(blob=blobs, name=[b"a", "é".encode(), b"", b"c"])
+    assert [t["blob"][i] for i in range(-4, 0)] == blobs
     with rf.create("out.zarr", zarr_format=version) as out:
         out["blob"], out["name"] = t["blob"], t["name"].asstr()
     assert zarr.open("out.zarr")["blob"][:].tolist() == blobs
@@ -372,3 +373,10 @@ def test_a_column_may_have_an_empty_name():
     rows = saved(**{"": [1, 2], "f0": ["a", "b"]}).compute()
     assert rows.dtype.names == ("", "f0")
     assert rows.tolist() == [(1, "a"), (2, "b")]
+
+
+def test_binary_keys_are_sought_whole():
+    keys = [b"a\0bc", b"a\0bd", b"abc\0"]
+    x = saved(key=pa.array(keys, pa.binary(4)))["key"]
+    for sought in x[1:2], np.array(keys[1:2]):
+        assert rf.isin(x, sought).tolist() == [False, True, False]

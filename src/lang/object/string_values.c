@@ -11,13 +11,14 @@ enum { BLOCK_BYTES = 256 << 10, LEAST_STRING_BYTES = 8, ASSUMED_STRING_BYTES = 2
 /* The bytes of strings, and unless those are padded, where each ends. */
 typedef struct {
     const rf_array *bytes, *ends;
+    bool is_binary;
 } fetched;
 
-static fetched fetch(rf_context *cx, rf_strings s) {
-    if (!s.dictionary) return (fetched){.bytes = rf_compute_array_now(cx, s.node)};
+static fetched fetch(rf_context *cx, const rf_type *type, rf_strings s) {
+    if (!s.dictionary) return (fetched){rf_compute_array_now(cx, s.node), NULL, type->is_binary};
     rf_ragged rows = rf_rows_of_strings(cx, s);
     const rf_array *ends = rf_compute_array_now(cx, rows.ends);
-    return (fetched){rf_compute_array_now(cx, rows.values), ends};
+    return (fetched){rf_compute_array_now(cx, rows.values), ends, type->is_binary};
 }
 
 /* The string of that place in C order. */
@@ -26,7 +27,12 @@ static rf_object *text_at(rf_context *cx, fetched f, int64_t place) {
     int64_t width = f.bytes->dim[f.bytes->ndim - 1];
     int64_t start = ends && place ? ends[place - 1] : place * width;
     const char *text = (const char *)f.bytes->data + start;
-    size_t length = strnlen(text, (size_t)(ends ? ends[place] - start : width));
+    size_t size = (size_t)(ends ? ends[place] - start : width), length = strnlen(text, size);
+    while (!ends && size > length && !text[size - 1]) size--;
+    if (f.is_binary && size > length)
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "a single string cannot hold a zero byte, and this binary one does; keep it "
+                     "in an array, as with x[i:i + 1]");
     rf_spend(cx, (int64_t)length);
     return rf_new_text(cx, rf_arena_copy(cx->arena, text, length));
 }
@@ -65,7 +71,7 @@ rf_object *rf_scalar_string_as_text(rf_context *cx, rf_object *x) {
     rf_strings s = rf_coded_leaf(cx, strings, 0);
     if (rf_graph_edition(cx->g) < 3 && s.node->kind != RF_NODE_LITERAL)
         return fetched_as_numbers(cx, s.node);
-    return text_at(cx, fetch(cx, s), 0);
+    return text_at(cx, fetch(cx, strings->type, s), 0);
 }
 
 rf_object *rf_strings_as_python(rf_context *cx, rf_object *x) {
@@ -80,7 +86,8 @@ rf_object *rf_strings_as_python(rf_context *cx, rf_object *x) {
     rf_shape shape = strings->shape;
     shape.dim[0] = rows;
     if (rf_graph_edition(cx->g) >= 3)
-        return nested(cx, fetch(cx, rf_coded_leaf(cx, strings, 0)), &shape, 0, &(int64_t){0});
+        return nested(cx, fetch(cx, strings->type, rf_coded_leaf(cx, strings, 0)), &shape, 0,
+                      &(int64_t){0});
     rf_object **items = RF_NEW(cx->arena, rf_object *, rows);
     for (int i = 0; i < rows; i++)
         items[i] = rf_strings_as_python(cx, rf_index_array(cx, x, rf_new_int(cx, i)));
@@ -101,10 +108,11 @@ rf_object *rf_string_at(rf_context *cx, rf_object *x, const rf_object *index) {
     if (wanted < -rows || wanted >= rows) return NULL;
     int64_t row = (int64_t)(wanted < 0 ? wanted + rows : wanted);
     rf_strings s = rf_coded_leaf(cx, strings, 0);
-    if (!s.dictionary && s.node->kind == RF_NODE_LITERAL) return text_at(cx, fetch(cx, s), row);
+    if (!s.dictionary && s.node->kind == RF_NODE_LITERAL)
+        return text_at(cx, fetch(cx, strings->type, s), row);
     int64_t block = rf_ceil_div(BLOCK_BYTES, RF_MAX(usual_bytes(s), LEAST_STRING_BYTES));
     int64_t first = row - row % block;
     const rf_rows *around = rf_graph_rows(cx->g, rf_int(cx, RF_MIN(block, rows - first)));
     s.node = rf_graph_slice(cx->g, s.node, around, rf_int(cx, first), rf_int(cx, 1));
-    return text_at(cx, fetch(cx, s), row - first);
+    return text_at(cx, fetch(cx, strings->type, s), row - first);
 }

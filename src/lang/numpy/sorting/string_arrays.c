@@ -216,6 +216,12 @@ static rf_node *is_among_ranked(rf_context *cx, rf_object *x, rf_object *sought)
     return rf_is_among_numbers(cx, ranks[0], ranks[1]);
 }
 
+/* Those may hold zeros, at which a job's own strings end. */
+static bool are_binary_arrays(rf_context *cx, rf_object *x, rf_object *sought) {
+    const rf_composite *a = rf_as_strings(cx, x), *b = rf_as_strings(cx, sought);
+    return a && b && b->shape.ndim && (a->type->is_binary || b->type->is_binary);
+}
+
 static rf_object *call_isin(rf_context *cx, const rf_call *call) {
     enum { ELEMENT, TEST_ELEMENTS, ASSUME_UNIQUE, INVERT };
     bool inverts = rf_to_flag(cx, call->arg[INVERT], false);
@@ -224,7 +230,8 @@ static rf_object *call_isin(rf_context *cx, const rf_call *call) {
         rf_node *found = rf_is_among_numbers(cx, x, rf_to_node(cx, call->arg[TEST_ELEMENTS]));
         return rf_new_ndarray(cx, inverts ? negated(cx, found) : found);
     }
-    if (is_cheaper_to_rank(cx, call->arg[TEST_ELEMENTS])) {
+    if (is_cheaper_to_rank(cx, call->arg[TEST_ELEMENTS]) ||
+        are_binary_arrays(cx, call->arg[ELEMENT], call->arg[TEST_ELEMENTS])) {
         rf_node *found = is_among_ranked(cx, call->arg[ELEMENT], call->arg[TEST_ELEMENTS]);
         return rf_new_array(cx, inverts ? negated(cx, found) : found);
     }
