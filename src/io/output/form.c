@@ -156,7 +156,7 @@ static void find_start(const rf_output_form *form, int64_t index, int64_t *start
 
 int64_t rf_form_chunk_number(const rf_output_form *form, int64_t row, int64_t index) {
     int64_t number = row / form->chunk[0] * form->chunks_across + index;
-    if (!form->by_strips) return number;
+    if (!form->dataset || !form->by_strips) return number;
     int64_t bands = rf_ceil_div(form->dataset->dim[0], form->dataset->chunk[0]);
     return number % bands * form->dataset->chunks_across + number / bands;
 }
