@@ -27,7 +27,7 @@ static void find_share(share *s, const rf_reading *reading, const int64_t *done)
     const rf_reader *reader = reading->reader;
     const rf_descriptor *descriptor = reader->descriptor;
     s->reading = reading;
-    s->number = s->offset = s->box.to = 0;
+    s->number = s->offset = s->box.to = s->corner[0] = 0;
     s->elements = s->passed = 1;
     s->is_last = true;
     s->box.ndim = descriptor->ndim;
@@ -283,7 +283,7 @@ rf_status rf_chunks_read(const rf_reading *reading, rf_error *err) {
     for (int axis = 0; axis >= 0 && err->status == RF_OK;) {
         share *s = &put_off[waiting];
         find_share(s, reading, done);
-        for (axis = s->box.ndim - 1; axis >= 0; done[axis--] = 0)
+        for (axis = s->box.ndim; axis-- > 0; done[axis] = 0)
             if ((done[axis] += s->box.axis[axis].count) < reading->side[axis].count) break;
         if (!read_share(s, false, err) && ++waiting == MOST_PUT_OFF) {
             await_shares(put_off, waiting, err);

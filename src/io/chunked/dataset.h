@@ -30,7 +30,7 @@ typedef struct {
     int64_t chunk_bytes;        /* if it is decoded */
 } rf_dataset_layout;
 /* For reads from at most `threads` threads at once, with `cache_bytes` as below. */
-rf_dataset_layout rf_descriptor_layout(rf_blob descriptor, int threads, int64_t cache_bytes);
+rf_dataset_layout rf_descriptor_layout(rf_blob packed, int threads, int64_t cache_bytes);
 
 /* The last two are for strings and sequences. */
 typedef enum {

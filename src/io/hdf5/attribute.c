@@ -164,9 +164,11 @@ rf_status rf_attribute_write(hid_t object, const char *name, const rf_value *val
         return RF_OK;
     }
     rf_array shape = {0};
-    for (const rf_value *v = value; v && v->kind == RF_VALUE_LIST && shape.ndim < RF_MAX_DIMS;
-         v = v->count ? v->items : NULL)
+    for (const rf_value *v = value; v->kind == RF_VALUE_LIST && shape.ndim < RF_MAX_DIMS;
+         v = v->items) {
         shape.dim[shape.ndim++] = v->count;
+        if (!v->count) break;
+    }
     const char **texts = calloc((size_t)rf_array_size(&shape) + 1, sizeof *texts);
     if (!texts) return rf_fail_memory(err);
     shape.data = texts;

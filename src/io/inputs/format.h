@@ -52,7 +52,7 @@ struct rf_input_format {
 };
 
 /* recognise.c. The first two need no guard, and the second gives NULL if no format has a claim. */
-rf_status rf_sample_take(const char *file, rf_sample *out, rf_error *err);
+rf_status rf_sample_take(const char *path, rf_sample *out, rf_error *err);
 const rf_input_format *rf_recognise(const rf_input_format *const *formats, const rf_sample *sample);
 const rf_input_format *rf_input_format_of(rf_input *input);
 

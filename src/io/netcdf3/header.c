@@ -24,7 +24,7 @@ typedef struct {
 } parser;
 
 bool rf_netcdf3_has_signature(const char first_bytes[4]) {
-    int version = first_bytes[3];
+    int version = (uint8_t)first_bytes[3];
     return !memcmp(first_bytes, "CDF", 3) &&
            (version == CLASSIC || version == LONG_OFFSETS || version == LONG_DATA);
 }

@@ -48,7 +48,7 @@ static rf_object *start_of(rf_context *cx, rf_object *dataset) {
     return start;
 }
 
-static void begin_growing(rf_context *cx, rf_object *dataset, rf_object *start) {
+static rf_growth *begin_growing(rf_context *cx, rf_object *dataset, rf_object *start) {
     rf_file_object *place = dataset->place;
     if (place->earlier) {
         const char *object =
@@ -61,15 +61,16 @@ static void begin_growing(rf_context *cx, rf_object *dataset, rf_object *start) 
     }
     place->growth = rf_arena_copy(cx->arena, &(rf_growth){.start = start}, sizeof(rf_growth));
     RF_PUSH(cx->arena, cx->growing, dataset);
+    return place->growth;
 }
 
 void rf_append_rows(rf_context *cx, rf_object *dataset, rf_object *value) {
     rf_file_object *place = dataset->place;
     rf_object *start = place->growth ? place->growth->start : start_of(cx, dataset);
     rf_object *rows = rf_fit_rows(cx, start, value, place->name);
-    if (!place->growth) begin_growing(cx, dataset, start);
-    RF_PUSH(cx->arena, place->growth->parts, rows);
-    place->growth->at = cx->g->at;
+    rf_growth *growth = place->growth ? place->growth : begin_growing(cx, dataset, start);
+    RF_PUSH(cx->arena, growth->parts, rows);
+    growth->at = cx->g->at;
 }
 
 /* The root stands for a file's one value. */

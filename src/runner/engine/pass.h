@@ -19,7 +19,7 @@ typedef struct {
     rf_running_pass stages;
     rf_pass_memory memory;
 } rf_trip;
-rf_status rf_trip_open(rf_trip *trip, const rf_pass_context *context, const rf_pass *pass,
+rf_status rf_trip_open(rf_trip *trip, const rf_pass_context *context, const rf_pass *planned,
                        rf_error *err);
 /* `unfinished` is set if a reduction's cells did not all fit, so that it takes another trip. */
 rf_status rf_trip_finish(rf_trip *trip, bool *unfinished, rf_error *err);

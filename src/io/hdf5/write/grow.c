@@ -37,7 +37,7 @@ void rf_write_plain_chunk(hid_t dataset, const rf_output_form *form, const int64
     for (int axis = 0; axis < form->ndim; axis++) {
         chunk[axis] = (hsize_t)form->chunk[axis];
         count[axis] = (hsize_t)RF_MIN(form->chunk[axis], form->dim[axis] - start[axis]);
-        corner[axis] = (hsize_t)(start[axis] + (axis ? 0 : form->kept_rows));
+        corner[axis] = (hsize_t)start[axis] + (axis ? 0 : (hsize_t)form->kept_rows);
     }
     int mark = rf_hdf5_mark();
     hid_t in_memory = rf_hdf5_scoped(H5Screate_simple(form->ndim, chunk, NULL));
@@ -94,6 +94,6 @@ void rf_edit_extend(rf_output *output, const rf_output_form *form, rf_error *err
         H5Dset_extent(dataset, dim);
     }
     for (int axis = 1; axis < form->ndim; axis++) dim[axis] = (hsize_t)form->dim[axis];
-    dim[0] = (hsize_t)(form->kept_rows + form->dim[0]);
+    dim[0] = (hsize_t)form->kept_rows + (hsize_t)form->dim[0];
     H5Dset_extent(dataset, dim);
 }
