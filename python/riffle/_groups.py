@@ -56,8 +56,9 @@ class Group(Member, Mapping[str, Any]):
         if name:
             handle = make(Form.INDEX, "", (self, name), {})
         if not is_there and not (name and self.file._state.adds_to):  # append() would start it
-            reason = "is a link that leads nowhere" if name else "is not a name"
-            raise KeyError(f"{name!r} in {self.file._state.label} {reason}")
+            if name:
+                call("asarray", handle)  # raises why a link or an object does not open
+            raise KeyError(f"{name!r} is not a name in {self.file._state.label}")
         return self._member(name, handle)
 
     def __contains__(self, name: object) -> bool:

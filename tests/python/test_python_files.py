@@ -396,3 +396,15 @@ for opener in h5py.File, netCDF4.Dataset:
 assert ours.tolist() == [3, 2, 3]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_an_object_that_does_not_open_says_why():
+    with h5py.File("damaged.h5", "w") as f:
+        f["x"], f["link"] = X, h5py.ExternalLink("gone.h5", "/y")
+        header = h5py.h5o.get_info(f["x"].id).addr
+    with open("damaged.h5", "r+b") as raw:
+        raw.seek(header)
+        raw.write(b"\xff" * 16)
+    for name, cause in ("x", "cannot be opened: .*damaged"), ("link", r"link to /y in gone\.h5"):
+        with pytest.raises(KeyError, match=cause):
+            rf.open("damaged.h5")[name]
