@@ -16,7 +16,7 @@ enum {
 static double slab_to_cut(rf_graph *g, const rf_node *x) {
     const rf_shape *shape = &x->shape;
     if (rf_graph_edition(g) < 3 || !g->broadcast_threshold || shape->ndim < 2 ||
-        shape->dim[0] == 0 || shape->dim[0] == 1)
+        shape->dim[0] == 0 || (shape->dim[0] == 1 && rf_graph_holds_rows(g, shape)))
         return 0;
     const rf_chunking *c = rf_chunking_under(g, x);
     double slab = rf_slab_bytes(c, shape);
@@ -25,7 +25,7 @@ static double slab_to_cut(rf_graph *g, const rf_node *x) {
 
 bool rf_has_tall_chunks(rf_graph *g, const rf_node *x) {
     double slab = slab_to_cut(g, x);
-    if (slab <= 0) return false;
+    if (slab <= 0 || x->shape.dim[0] == 1) return false;
     const rf_chunking *c = rf_chunking_under(g, x);
     int64_t most = RF_MIN(g->broadcast_threshold, LARGEST_SLAB);
     return c->is_tiled ||

@@ -121,6 +121,7 @@ rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes
 
 rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes) {
     const rf_strips *s = rf_strips_for(g, x, (rf_strip_needs){RF_ROW_BY_ROW, .whole = axes});
+    if (!s && !rf_graph_holds_rows(g, &x->shape)) s = rf_strips_holding(g, x, axes);
     if (s)
         return rf_from_strips(g, s, rf_graph_row_scan(g, what, rf_to_strips(g, s, x), axes),
                               &x->shape, 0);

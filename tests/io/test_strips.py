@@ -232,6 +232,18 @@ def test_windows_and_lists_follow_the_chunks_too(riffle, work, touched, kept):
     )
 
 
+@pytest.mark.parametrize("members", [1, 2])
+@pytest.mark.parametrize("work", ["median", "cumsum"])
+def test_time_may_come_after_the_members_of_an_ensemble(riffle, work, members):
+    """One member is more than the budget."""
+    x = steps(members, 540, 64, 64)
+    write_tall(riffle.folder / "in.h5", (1, 540, 8, 8), x=x)
+    job = f'create("out.h5")["y"] = {work}(open("in.h5")["x"], axis=1)'
+    result = riffle.run(job, "--memory", "8M", "--threads", 2).ok()
+    assert result.stage_bytes("decode") == x.nbytes
+    np.testing.assert_array_equal(result.datasets()["/y"], getattr(np, work)(x, axis=1))
+
+
 @pytest.mark.parametrize("table_bytes", [300_000, 100_000])
 def test_a_mean_shares_the_pass_of_a_median_of_long_strips(riffle, table_bytes):
     """A strip has 400 KB. With the smaller table memory it goes through the store."""
