@@ -29,7 +29,21 @@ from typing import Any
 from common import cores, gpu_names, make_parser, run, save, temporary_folder
 
 HERE = Path(__file__).resolve().parent
-PACKAGES = "numpy", "h5py", "mpi4py", "dask", "heat", "torch", "cupy", "duckdb", "polars"
+PACKAGES = (
+    "numpy",
+    "h5py",
+    "mpi4py",
+    "dask",
+    "heat",
+    "torch",
+    "cupy",
+    "duckdb",
+    "polars",
+    "pyarrow",
+    "tensorstore",
+    "xarray",
+    "zarr",
+)
 
 
 @dataclass(frozen=True)
