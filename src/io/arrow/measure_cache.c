@@ -1,5 +1,6 @@
 /* A program opens its files anew for each computation, and measuring a column costs as much as
  * reading it. So the process remembers the latest measures. */
+#include "base/fork.h"
 #include "io/arrow/table_private.h"
 
 #include <stdlib.h>
@@ -16,6 +17,7 @@ typedef struct entry {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, entry) entries = TAILQ_HEAD_INITIALIZER(entries);
 static size_t held_bytes;
+RF_GUARD_ACROSS_FORK(&lock, NULL)
 
 static size_t bytes_of(size_t count) { return RF_MAX(count * sizeof(uint64_t), LEAST_ENTRY_BYTES); }
 
