@@ -60,19 +60,18 @@ def _split_for_numpy(x: Any, parts: list[Any]) -> Join:
 
 
 def _split_to_keep(x: Any, parts: list[Any]) -> Join:
-    has_rows = isinstance(x, Value) and (
-        is_ragged(x) or (handle_of(x).kind in (Kind.ARRAY, Kind.DATASET) and call("ndim", x))
-    )
-    if not has_rows or not (is_ragged(x) or call("exceeds_leaves", x)):
+    ragged = isinstance(x, Value) and is_ragged(x)
+    is_array = isinstance(x, Value) and handle_of(x).kind in (Kind.ARRAY, Kind.DATASET)
+    if not (ragged or (is_array and call("ndim", x) and call("exceeds_leaves", x))):
         parts.append(x)
         return next
-    if not is_ragged(x) and x.dtype.names:
+    if not ragged and x.dtype.names:
         joins = {name: _split_to_keep(x[name], parts) for name in x.dtype.names}
         return lambda results: call(
             "records_of", x.ndim, **{k: j(results) for k, j in joins.items()}
         )
     values, valid, column, has_arrow_type = call("split_column", x)
-    if is_ragged(x):
+    if ragged:
         join_values = _split_to_keep(values.values, parts)
         parts.append(values.offsets)
     else:
@@ -83,7 +82,7 @@ def _split_to_keep(x: Any, parts: list[Any]) -> Join:
 
     def join(results: Iterator[Any]) -> Any:
         kept = join_values(results)
-        if is_ragged(x):
+        if ragged:
             kept = call("ragged", kept, next(results))
         if has_arrow_type:
             kept = call("as_in_arrow", kept)

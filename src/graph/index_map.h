@@ -110,7 +110,16 @@ static inline rf_node *rf_graph_with(rf_graph *g, rf_op op, rf_node *a, int64_t 
     return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
 }
 
+/* For an int64 scalar that is not negative. */
+static inline rf_node *rf_graph_ceil_div(rf_graph *g, rf_node *n, int64_t unit) {
+    return rf_graph_with(g, RF_OP_FLOOR_DIV, rf_graph_with(g, RF_OP_ADD, n, unit - 1), unit);
+}
+
 /* Arithmetic in which NULL is 0. */
+static inline bool rf_term_is_known(const rf_node *term) {
+    return !term || term->kind == RF_NODE_CONST;
+}
+static inline int64_t rf_term_value(const rf_node *term) { return term ? term->value.i64 : 0; }
 static inline rf_node *rf_term_add(rf_graph *g, rf_node *a, rf_node *b) {
     return !a ? b : !b ? a : rf_graph_map(g, RF_OP_ADD, a, b, NULL);
 }

@@ -40,12 +40,6 @@ typedef struct {
  * visited. */
 bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice *out);
 
-/* For an int64 scalar that is not negative. */
-static inline rf_node *rf_graph_ceil_div(rf_graph *g, rf_node *n, int64_t unit) {
-    rf_node *more = rf_graph_map(g, RF_OP_ADD, n, rf_graph_int(g, unit - 1), NULL);
-    return rf_graph_map(g, RF_OP_FLOOR_DIV, more, rf_graph_int(g, unit), NULL);
-}
-
 /* How many indices of the axis the loops from `first` on reach. */
 int64_t rf_lattice_reach(const rf_lattice *lattice, int axis, int first);
 

@@ -15,9 +15,6 @@ typedef struct {
 
 static rf_node *nonzero(rf_node *term) { return term && rf_node_is_int(term, 0) ? NULL : term; }
 
-static bool is_known(const rf_node *term) { return !term || term->kind == RF_NODE_CONST; }
-static int64_t known(const rf_node *term) { return term ? term->value.i64 : 0; }
-
 static rf_node *size_of(rf_graph *g, const rf_shape *shape) {
     return rf_term_times(g, shape->rows->length, rf_graph_int(g, rf_shape_width(shape)));
 }
@@ -178,18 +175,19 @@ static axis_reach reach_of(const rf_index_map *map, const rf_shape *shape) {
     bool leaves = false, moves[RF_MOST_LOOPS] = {0};
     for (int axis = 0; axis < shape->ndim; axis++) {
         const rf_affine *index = &map->index[axis];
-        if (axis && !is_known(index->start)) return ACROSS_AXES;
-        int64_t dim = shape->dim[axis], start = axis ? known(index->start) : 0;
+        if (axis && !rf_term_is_known(index->start)) return ACROSS_AXES;
+        int64_t dim = shape->dim[axis], start = axis ? rf_term_value(index->start) : 0;
         __int128 lowest = start, highest = start;
         for (int j = 0; j < map->loops; j++) {
             if (!nonzero(index->step[j]) || rf_node_is_int(map->count[j], 1)) continue;
             if (moves[j]) return ACROSS_AXES;
             moves[j] = true;
             if (!axis) continue;
-            int64_t step = known(index->step[j]);
-            if (!is_known(index->step[j]) || !is_known(map->count[j]) || llabs(step) >= dim)
+            int64_t step = rf_term_value(index->step[j]);
+            if (!rf_term_is_known(index->step[j]) || !rf_term_is_known(map->count[j]) ||
+                llabs(step) >= dim)
                 return ACROSS_AXES;
-            *(step < 0 ? &lowest : &highest) += (__int128)step * (known(map->count[j]) - 1);
+            *(step < 0 ? &lowest : &highest) += (__int128)step * (rf_term_value(map->count[j]) - 1);
         }
         if (axis && (start < 0 || start >= dim)) return ACROSS_AXES;
         leaves |= axis && (lowest < 0 || highest >= dim);
@@ -247,7 +245,7 @@ static void add_offset(rf_graph *g, const rf_shape *origin, int64_t offset, bool
 bool rf_is_whole_rows(const rf_node *offsets, int64_t width) {
     if (offsets->kind == RF_NODE_LOOKUP) return rf_is_whole_rows(offsets->args[0], width);
     return width && offsets->kind == RF_NODE_MAP && offsets->op == RF_OP_MUL &&
-           is_known(offsets->args[1]) && known(offsets->args[1]) % width == 0;
+           rf_term_is_known(offsets->args[1]) && rf_term_value(offsets->args[1]) % width == 0;
 }
 
 /* The index map over a read of that shape, as one over the read's origin. False unless the read's
@@ -255,17 +253,17 @@ bool rf_is_whole_rows(const rf_node *offsets, int64_t width) {
 static bool map_over_origin(rf_graph *g, const rf_index_map *map, const strided_read *p,
                             const axis_steps *steps, rf_index_map *out) {
     if ((p->table && !rf_is_whole_rows(p->table, rf_shape_width(&p->origin->shape))) ||
-        !is_known(p->offset.start) || known(p->offset.start) < 0 ||
+        !rf_term_is_known(p->offset.start) || rf_term_value(p->offset.start) < 0 ||
         !rf_shape_width(&p->origin->shape))
         return false;
     *out = *map;
     memset(out->index, 0, sizeof out->index);
     const rf_shape *origin = &p->origin->shape;
-    add_offset(g, origin, known(p->offset.start), false, &(rf_affine){.start = rf_graph_int(g, 1)},
-               out);
+    add_offset(g, origin, rf_term_value(p->offset.start), false,
+               &(rf_affine){.start = rf_graph_int(g, 1)}, out);
     for (int axis = 0; axis < RF_MAX_DIMS; axis++) {
-        if (!is_known(steps->offset[axis])) return false;
-        add_offset(g, origin, known(steps->offset[axis]), true, &map->index[axis], out);
+        if (!rf_term_is_known(steps->offset[axis])) return false;
+        add_offset(g, origin, rf_term_value(steps->offset[axis]), true, &map->index[axis], out);
     }
     return true;
 }
@@ -411,17 +409,17 @@ bool rf_strided_spans(rf_graph *g, const rf_node *node, rf_spans *out) {
     const rf_shape *shape = &node->shape;
     axis_steps steps = {0};
     if (p.table || p.is_padded || shape->dim[0] < 1 || !steps_along(g, &p, shape, &steps) ||
-        !is_known(p.low) || !is_known(p.high) || !is_known(p.offset.start) ||
-        !is_known(steps.offset[0]))
+        !rf_term_is_known(p.low) || !rf_term_is_known(p.high) ||
+        !rf_term_is_known(p.offset.start) || !rf_term_is_known(steps.offset[0]))
         return false;
     int64_t width = 1, unit = rf_shape_width(&p.origin->shape);
     for (int axis = shape->ndim - 1; axis > 0; width *= shape->dim[axis--])
         if (shape->dim[axis] > 1 && steps.offset[axis] != rf_graph_int(g, width)) return false;
-    int64_t first = known(p.offset.start), step = known(steps.offset[0]);
+    int64_t first = rf_term_value(p.offset.start), step = rf_term_value(steps.offset[0]);
     int64_t last = first + (shape->dim[0] - 1) * step;
     if (!width || !unit || width % unit || first % unit || step % unit ||
-        width / unit > INT32_MAX || RF_MIN(first, last) < known(p.low) ||
-        RF_MAX(first, last) + width > known(p.high))
+        width / unit > INT32_MAX || RF_MIN(first, last) < rf_term_value(p.low) ||
+        RF_MAX(first, last) + width > rf_term_value(p.high))
         return false;
     *out = (rf_spans){p.origin, first / unit, step / unit, width / unit};
     return true;

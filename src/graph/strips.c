@@ -100,9 +100,7 @@ static int64_t height_for(const rf_chunking *c, int64_t rows) {
 static void pad_rows(rf_graph *g, rf_strips *s, int64_t height) {
     rf_node *rows = s->shape.rows->length;
     s->tile[0] = height;
-    s->period = rf_graph_with(g, RF_OP_ADD, rows, height - 1);
-    s->period =
-        rf_graph_with(g, RF_OP_MUL, rf_graph_with(g, RF_OP_FLOOR_DIV, s->period, height), height);
+    s->period = rf_graph_with(g, RF_OP_MUL, rf_graph_ceil_div(g, rows, height), height);
     if (s->trail)
         s->period = rf_graph_map(g, RF_OP_MAXIMUM, s->period,
                                  rf_graph_with(g, RF_OP_ADD, rows, s->trail), NULL);

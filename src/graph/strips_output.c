@@ -26,8 +26,8 @@ static const rf_strips *strips_of(rf_graph *g, const rf_node *x, const int64_t *
 
 /* Leaves each strip only the rows of its chunks. */
 static rf_node *trimmed(rf_graph *g, const rf_strips *s, rf_node *laid, int64_t height) {
-    rf_node *rows = rf_graph_with(g, RF_OP_ADD, s->shape.rows->length, height - 1);
-    rows = rf_graph_with(g, RF_OP_MUL, rf_graph_with(g, RF_OP_FLOOR_DIV, rows, height), height);
+    rf_node *rows =
+        rf_graph_with(g, RF_OP_MUL, rf_graph_ceil_div(g, s->shape.rows->length, height), height);
     if (rows == s->period) return laid;
     rf_node *row = rf_graph_cast(g, rf_strips_row_numbers(g, s), RF_U64);
     rf_node *is_written = rf_graph_map(g, RF_OP_LT, row, rf_graph_cast(g, rows, RF_U64), NULL);

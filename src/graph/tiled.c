@@ -122,28 +122,25 @@ rf_node *rf_from_strips(rf_graph *g, const rf_strips *s, rf_node *result, const 
     return rf_graph_view(g, x, shape->ndim, shape->dim, &crop);
 }
 
-static bool is_known(const rf_node *term) { return !term || term->kind == RF_NODE_CONST; }
-static int64_t known(const rf_node *term) { return term ? term->value.i64 : 0; }
-
 /* Adds what the index on an axis that is cut contributes. False unless each loop either goes by
  * whole tiles, or stays within one together with the others that do. */
 static bool add_cut_axis(rf_graph *g, const rf_index_map *map, const rf_tiled *t, int axis,
                          rf_affine *offset) {
     const rf_affine *index = &map->index[axis];
-    int64_t tile = t->tile[axis], start = known(index->start);
-    if (!is_known(index->start) || start < 0) return false;
+    int64_t tile = t->tile[axis], start = rf_term_value(index->start);
+    if (!rf_term_is_known(index->start) || start < 0) return false;
     rf_affine outer = {.start = rf_term(g, start / tile)},
               inner = {.start = rf_term(g, start % tile)};
     int64_t last = start % tile;
     for (int j = 0; j < map->loops; j++) {
-        int64_t step = known(index->step[j]);
-        if (!is_known(index->step[j]) || step < 0) return false;
+        int64_t step = rf_term_value(index->step[j]);
+        if (!rf_term_is_known(index->step[j]) || step < 0) return false;
         if (step % tile == 0) {
             outer.step[j] = rf_term(g, step / tile);
         } else {
-            if (!is_known(map->count[j])) return false;
+            if (!rf_term_is_known(map->count[j])) return false;
             inner.step[j] = index->step[j];
-            last += (known(map->count[j]) - 1) * step;
+            last += (rf_term_value(map->count[j]) - 1) * step;
         }
     }
     rf_affine_add(g, offset, &outer, t->outer[axis]);
@@ -155,7 +152,8 @@ static bool add_cut_axis(rf_graph *g, const rf_index_map *map, const rf_tiled *t
 static rf_node *as_view(rf_graph *g, const rf_index_map *map, const rf_affine *offset, rf_node *x) {
     const rf_shape *to = &map->shape;
     int outer = map->loops - (to->ndim - 1);
-    if (to->rows != x->shape.rows || outer < 1 || !is_known(offset->start) || known(offset->start))
+    if (to->rows != x->shape.rows || outer < 1 || !rf_term_is_known(offset->start) ||
+        rf_term_value(offset->start))
         return NULL;
     rf_node *step = rf_graph_int(g, rf_shape_width(&x->shape));
     for (int j = outer - 1; j >= 0; step = rf_term_times(g, map->count[j--], step))

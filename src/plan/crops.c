@@ -172,7 +172,6 @@ static bool enters_copy(void *crops, const rf_node *copy) {
 
 static rf_node *read_part(void *crops, rf_node *strided) {
     const rf_crops *c = crops;
-    if (!rf_node_may_need_blocks(strided)) return strided;
     return rf_graph_read_in_blocks(c->g, strided, RF_MAX(c->reads_cropped, 1));
 }
 

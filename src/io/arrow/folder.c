@@ -2,6 +2,7 @@
  * "_" are their own bookkeeping. */
 #include "base/interrupt.h"
 #include "io/arrow/format.h"
+#include "io/fs/glob.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -17,17 +18,13 @@ typedef struct {
     rf_paths *paths;
 } search;
 
-static bool ends_with(const char *name, const char *end) {
-    size_t length = strlen(name);
-    return length >= strlen(end) && !strcmp(name + length - strlen(end), end);
-}
-
 /* A part that is damaged must fail, and not be passed over. */
 static bool is_part(const search *s, const FTSENT *entry) {
     const char *name = entry->fts_name;
-    if (ends_with(name, ".parquet") || ends_with(name, ".arrow") || ends_with(name, ".feather"))
+    if (rf_ends_with(name, ".parquet") || rf_ends_with(name, ".arrow") ||
+        rf_ends_with(name, ".feather"))
         return true;
-    if (entry->fts_info != FTS_F || ends_with(name, ".partial")) return false;
+    if (entry->fts_info != FTS_F || rf_ends_with(name, ".partial")) return false;
     rf_sample sample;
     rf_error err = {0};
     if (rf_sample_take(entry->fts_path, &sample, &err) != RF_OK)
@@ -39,13 +36,13 @@ static bool is_part(const search *s, const FTSENT *entry) {
 static const char *versioned_kind(const char *name) {
     if (!strcmp(name, "_delta_log")) return "a Delta Lake";
     if (!strcmp(name, ".hoodie")) return "a Hudi";
-    return ends_with(name, ".metadata.json") ? "an Iceberg" : NULL;
+    return rf_ends_with(name, ".metadata.json") ? "an Iceberg" : NULL;
 }
 
 static void walk(void *context) {
     search *s = context;
     int before = s->paths->count, others = 0;
-    size_t root = strlen(s->folder) - ends_with(s->folder, "/");
+    size_t root = strlen(s->folder) - rf_ends_with(s->folder, "/");
     for (FTSENT *entry; (entry = fts_read(s->tree));) {
         rf_interrupt_raise(s->arena);
         const char *name = entry->fts_name, *kind = versioned_kind(name);

@@ -90,9 +90,9 @@ static void cut_blocks(rf_table *table, rf_table_column *column, int64_t summari
         const rf_table_leaf_state *leaf = leaf_of(table, column, i);
         if (leaf->list < 0) fixed += leaf->arrow.width * element_bytes(leaf);
     }
-    column->row_bytes = fixed + (column->varies ? summarised_bytes : 0);
+    int64_t row_bytes = fixed + (column->varies ? summarised_bytes : 0);
     int64_t most = RF_MAX(RF_MIN(share, LARGEST_BLOCK_BYTES), SMALLEST_BLOCK_BYTES) /
-                   RF_MAX(column->row_bytes, (int64_t)sizeof(int32_t));
+                   RF_MAX(row_bytes, (int64_t)sizeof(int32_t));
     if (column->varies) most = RF_MIN(most, MOST_VARYING_ROWS);
     for (column->block_rows = 1; 2 * column->block_rows <= most;) column->block_rows *= 2;
 
@@ -213,10 +213,9 @@ void rf_table_make_ready(rf_table *table, int leaf, rf_table_words measures) {
         column->block_bytes = RF_MAX(column->block_bytes, bytes);
         total += bytes;
     }
-    column->row_bytes = rf_ceil_div(total, RF_MAX(table->parts.rows, 1));
     column->is_ready = true;
     table->used_columns++;
     table->streamed_columns += column->block_count > table->group_count;
-    table->used_row_bytes += column->row_bytes;
+    table->used_row_bytes += rf_ceil_div(total, RF_MAX(table->parts.rows, 1));
     column->is_shared = column->leaves.count > 1;
 }

@@ -21,8 +21,8 @@ typedef struct {
     RF_LIST(int) leaves;
     bool varies; /* it has strings or lists of any length */
     bool is_ready;
-    _Atomic bool is_shared;                     /* several sources read each of its blocks */
-    int64_t row_bytes, block_rows, block_bytes; /* the first may be a guess */
+    _Atomic bool is_shared; /* several sources read each of its blocks */
+    int64_t block_rows, block_bytes;
     int64_t block_count;
     int64_t *first_blocks;    /* by row group, and then their count */
     int64_t *starts;          /* the first row of each block, and then the table's rows */

@@ -26,7 +26,7 @@ typedef struct {
 
 static bool exists(const char *path) { return lstat(path, &(struct stat){0}) == 0; }
 
-static bool ends_with(const char *text, const char *end) {
+bool rf_ends_with(const char *text, const char *end) {
     size_t length = strlen(text);
     return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
 }
@@ -77,8 +77,8 @@ static void add_matches(expansion *e, const char *name) {
         for (size_t i = 0; i < e->matches.gl_pathc; i++) {
             const char *match = e->matches.gl_pathv[i];
             const char *path = without_final_slashes(arena, match);
-            if (ends_with(path, ".partial")) continue;
-            if (ends_with(match, "/"))
+            if (rf_ends_with(path, ".partial")) continue;
+            if (rf_ends_with(match, "/"))
                 e->list_folder(arena, path, enters, e->paths);
             else
                 RF_PUSH(arena, *e->paths, path);

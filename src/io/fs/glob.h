@@ -11,4 +11,6 @@ typedef void rf_folder_lister(rf_arena *arena, const char *folder, bool may_ente
  * that is the name of a file is that file. Matches come in natural order. Call inside a guard. */
 void rf_glob_expand(rf_arena *arena, const char *pattern, rf_folder_lister *list_folder,
                     rf_paths *paths, rf_paths *lists);
+
+bool rf_ends_with(const char *text, const char *end);
 #endif

@@ -8,20 +8,7 @@ static void release(rf_reader *reader) { (void)reader; }
 
 const rf_chunk_format rf_flat_chunk_format = {.release = release};
 
-void rf_flat_array_examine(const rf_flat_array *array, rf_cached_metadata *object,
-                           rf_arena *scratch) {
-    rf_entry entry = {.kind = RF_ENTRY_DATASET,
-                      .format = array->format,
-                      .identity = rf_object_identity(object->input, object->name),
-                      .obstacle = array->obstacle ? array->obstacle : array->element.type->obstacle,
-                      .ndim = array->ndim};
-    memcpy(entry.dim, array->dim, sizeof entry.dim);
-    if (!entry.obstacle) entry.type = array->element.type;
-    rf_cached_metadata_keep_entry(object, scratch, entry, "", false);
-}
-
-void rf_flat_array_describe(const rf_flat_array *array, rf_cached_metadata *object,
-                            rf_arena *scratch) {
+static void describe(const rf_flat_array *array, rf_cached_metadata *object, rf_arena *scratch) {
     const char *path = object->input->path;
     rf_descriptor descriptor = {.format = array->format,
                                 .method = RF_BY_ADDRESS,
@@ -46,6 +33,19 @@ void rf_flat_array_describe(const rf_flat_array *array, rf_cached_metadata *obje
                                  .name = object->name,
                                  .home = path};
     rf_cached_metadata_keep_descriptor(object, rf_descriptor_pack(scratch, &parts), (rf_paths){0});
+}
+
+void rf_flat_array_examine(const rf_flat_array *array, rf_cached_metadata *object,
+                           rf_arena *scratch) {
+    rf_entry entry = {.kind = RF_ENTRY_DATASET,
+                      .format = array->format,
+                      .identity = rf_object_identity(object->input, object->name),
+                      .obstacle = array->obstacle ? array->obstacle : array->element.type->obstacle,
+                      .ndim = array->ndim};
+    memcpy(entry.dim, array->dim, sizeof entry.dim);
+    if (!entry.obstacle) entry.type = array->element.type;
+    rf_cached_metadata_keep_entry(object, scratch, entry, "", false);
+    if (object->entry.type) describe(array, object, scratch);
 }
 
 rf_blob rf_flat_file_start(rf_arena *arena, const char *path, int64_t most, rf_flat_array *array) {

@@ -17,11 +17,9 @@ typedef struct {
     uint64_t inode;
 } rf_flat_array;
 
-/* Both do what the slots of rf_input_format with those names must. */
+/* Does what the slots `examine` and `describe` of rf_input_format must. */
 void rf_flat_array_examine(const rf_flat_array *array, rf_cached_metadata *object,
                            rf_arena *scratch);
-void rf_flat_array_describe(const rf_flat_array *array, rf_cached_metadata *object,
-                            rf_arena *scratch);
 /* Such an array needs nothing of its format to be read. */
 extern const rf_chunk_format rf_flat_chunk_format;
 

@@ -73,7 +73,7 @@ static bool values_differ(const choice *c, const char *path, const char *name) {
     if (rf_input_digest(c->inputs, path, name) != rf_input_digest(c->inputs, c->paths[0], name))
         return true;
     rf_blob own = time_units(c, path, name), first = time_units(c, c->paths[0], name);
-    return own.size != first.size || memcmp(own.bytes, first.bytes, own.size) != 0;
+    return !rf_blobs_equal(own, first);
 }
 
 /* Among the files that have it: in length, and with `by_value` in anything. */

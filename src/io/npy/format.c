@@ -52,7 +52,6 @@ static void examine_with(rf_input *input, rf_cached_metadata *object, rf_arena *
     }
     rf_flat_array array = read_header(input, name, scratch);
     rf_flat_array_examine(&array, object, scratch);
-    if (object->entry.type) rf_flat_array_describe(&array, object, scratch);
 }
 
 static void examine(rf_input *input, rf_cached_metadata *object) {

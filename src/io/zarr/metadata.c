@@ -8,7 +8,7 @@
 /* Of the attributes in which netCDF's library describes a store, and which no copy would fit. */
 #define NETCDF_PREFIX "_nczarr_"
 
-enum { MOST_CHUNKS_IN_SHARD = 1 << 24, LARGEST_ELEMENT = 1 << 26 };
+enum { LARGEST_ELEMENT = 1 << 26 };
 
 typedef struct {
     rf_arena *arena;
@@ -160,9 +160,9 @@ static void check_sizes(parsing *p, const rf_zarr_layout *layout) {
     if (chunk > (is_raw ? INT64_C(1) << 48 : UINT32_MAX))
         RF_ZARR_REFUSE(p->arena, "has chunks of more than %s, which is the limit",
                        is_raw ? "256 TiB" : "4 GiB");
-    if (in_shard > MOST_CHUNKS_IN_SHARD)
+    if (in_shard > RF_ZARR_MOST_CHUNKS_IN_SHARD)
         RF_ZARR_REFUSE(p->arena, "has more than %d chunks in a shard, which is the limit",
-                       MOST_CHUNKS_IN_SHARD);
+                       RF_ZARR_MOST_CHUNKS_IN_SHARD);
 }
 
 /* Each takes the bytes that the one before it gives. */

@@ -1,4 +1,5 @@
 /* Decodes a shard whole: one that lies within another, or that has codecs around it. */
+#include "base/strided_copy.h"
 #include "io/zarr/chunks.h"
 #include "io/zarr/shard.h"
 
@@ -11,21 +12,19 @@ typedef struct {
     void **attachments; /* as many as the index has entries */
 } shard;
 
-/* Copies the chunk in hand, a line of its fastest axis at a time. */
+/* Copies the chunk in hand to its place in the shard. */
 static void put_chunk(const shard *s, const int64_t *corner, char *whole) {
     const rf_zarr_layout *layout = s->layout;
-    int64_t size = s->decoder.element_bytes, count = rf_zarr_chunk_elements(layout);
-    int64_t line = layout->ndim ? layout->chunk[layout->order[layout->ndim - 1]] : 1;
-    for (int64_t first = 0; first < count; first += line) {
-        int64_t offset = 0, stride = size, rest = first;
-        for (int i = layout->ndim - 1; i >= 0; i--) {
-            int axis = layout->order[i];
-            offset += (corner[axis] + rest % layout->chunk[axis]) * stride;
-            rest /= layout->chunk[axis];
-            stride *= layout->shard[axis];
-        }
-        memcpy(whole + offset, s->chunk + first * size, (size_t)(line * size));
+    rf_copy_loop loops[RF_MAX_DIMS] = {0};
+    int64_t size = s->decoder.element_bytes, from = size, to = size;
+    for (int i = layout->ndim - 1; i >= 0; i--) {
+        int axis = layout->order[i];
+        loops[i] = (rf_copy_loop){layout->chunk[axis], from, to};
+        whole += corner[axis] * to;
+        from *= layout->chunk[axis];
+        to *= layout->shard[axis];
     }
+    rf_copy_strided(whole, s->chunk, loops, layout->ndim, size);
 }
 
 static rf_status decode_chunks(const shard *s, char *whole, rf_error *err) {

@@ -4,6 +4,8 @@
 #define RF_IO_ZARR_SHARD_H
 #include "io/zarr/metadata.h"
 
+enum { RF_ZARR_MOST_CHUNKS_IN_SHARD = 1 << 24 };
+
 typedef struct {
     char text[2 + 21 * RF_MAX_DIMS];
 } rf_zarr_key;

@@ -5,6 +5,7 @@
 #include "lang/h5py/fitting.h"
 #include "lang/h5py/sequences.h"
 #include "lang/h5py/writing_private.h"
+#include "lang/numpy/common/along.h"
 #include "lang/numpy/ragged/array.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
@@ -213,9 +214,7 @@ static rf_storage storage_to_extend(rf_context *cx, const rf_file_object *place)
 }
 
 static rf_object *rows_from(rf_context *cx, rf_object *dataset, int64_t first) {
-    rf_object *none = rf_object_new(cx, RF_OBJECT_NONE);
-    rf_object *bounds[] = {rf_new_int(cx, first), none, none};
-    return rf_get_item(cx, dataset, rf_new_sequence(cx, RF_OBJECT_SLICE, bounds, 3));
+    return rf_get_item(cx, dataset, rf_new_slice(cx, rf_new_int(cx, first), NULL));
 }
 
 static void extend(rf_context *cx, const rf_object *dataset) {

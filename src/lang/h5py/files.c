@@ -56,7 +56,7 @@ static rf_object *call_file(rf_context *cx, const rf_call *call) {
     if (!strcmp(mode, "a")) {
         rf_argument arguments[] = {{NULL, call->arg[0], cx->g->at},
                                    {"mode", call->arg[1], cx->g->at}};
-        return rf_call_object(cx, cx->lookup_builtin(cx, "create"), arguments, 2);
+        return rf_call_builtin(cx, "create", arguments, 2);
     }
     if (!reads && strcmp(mode, "w") != 0 && strcmp(mode, "w-") != 0 && strcmp(mode, "x") != 0)
         RF_REFUSE_AS(

@@ -146,9 +146,10 @@ static void make_lists(void *context) {
         if (shards > 1)
             RF_PUSH(arena, outputs->parts, (rf_shard){file, .is_view = true, .format = format});
     }
+    int64_t offset_count = 0;
     for (int i = 0; i < effects->datasets.count; i++)
-        outputs->offset_count += shards_of(&effects->files.at[effects->datasets.at[i].file]);
-    int64_t *offsets = outputs->offsets = RF_NEW(arena, int64_t, outputs->offset_count);
+        offset_count += shards_of(&effects->files.at[effects->datasets.at[i].file]);
+    int64_t *offsets = RF_NEW(arena, int64_t, offset_count);
     outputs->datasets = RF_NEW(arena, rf_laid_dataset, effects->datasets.count);
     for (int i = 0; i < effects->datasets.count; i++) {
         rf_shard *staging = &outputs->stagings[effects->datasets.at[i].file];

@@ -56,8 +56,7 @@ typedef struct {
     rf_partial_pages *pages;
     int64_t memory; /* the host's budget */
     rf_laid_dataset *datasets;
-    int64_t *offsets, offset_count; /* of all the datasets */
-    rf_reserved_array *arrays;      /* as the effects list them */
+    rf_reserved_array *arrays; /* as the effects list them */
     bool keeps_editing; /* a dataset's last rows end no run of edits: rf_outputs_end_edits does */
     RF_LIST(const char *) old_shards; /* on the owners: those of the views that are replaced */
 } rf_outputs;

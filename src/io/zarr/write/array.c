@@ -3,8 +3,6 @@
 #include <blosc.h>
 #include <inttypes.h>
 
-enum { MOST_CHUNKS_IN_SHARD = 1 << 24 };
-
 rf_status rf_zarr_describe_element(rf_arena *arena, const rf_type *type, const int64_t *leaf_bytes,
                                    int leaf_count, rf_element *out, rf_error *err) {
     rf_type padded = {RF_TYPE_STRING, RF_U8, RF_MAX(*leaf_bytes, 1), .leaf_count = 1};
@@ -66,11 +64,11 @@ static rf_status choose_shards(const rf_storage *storage, const rf_output_form *
                                                  : rf_ceil_div(form->dim[0], storage->shard_count);
         int64_t count = (RF_MAX(wanted, 1) - 1) / form->chunk[axis] + 1;
         chunks *= (double)count;
-        if (chunks > MOST_CHUNKS_IN_SHARD)
+        if (chunks > RF_ZARR_MOST_CHUNKS_IN_SHARD)
             return rf_fail(err, RF_ERR_JOB,
                            "a shard of %s would hold more than %d chunks, which is the limit; give "
                            "smaller shards or larger chunks",
-                           form->name, MOST_CHUNKS_IN_SHARD);
+                           form->name, RF_ZARR_MOST_CHUNKS_IN_SHARD);
         layout->shard[axis] = count * form->chunk[axis];
     }
     return RF_OK;

@@ -47,8 +47,8 @@ int rf_zarr_earlier_open(const rf_output_form *form, const int64_t *corner,
     int64_t size = rf_zarr_index_bytes(layout);
     if (earlier->bytes < size) return EBADMSG;
     if (!(earlier->index = malloc((size_t)size))) return ENOMEM;
-    int cause = rf_zarr_read_bytes(
-        earlier->file, layout->index_is_first ? 0 : earlier->bytes - size, earlier->index, size);
+    int cause = rf_zarr_read_bytes(earlier->file, rf_zarr_index_address(layout, earlier->bytes),
+                                   earlier->index, size);
     return !cause && rf_zarr_index_decode(layout, earlier->index, earlier->bytes) ? EBADMSG : cause;
 }
 

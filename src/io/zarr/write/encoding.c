@@ -1,4 +1,5 @@
 /* Turns a chunk of packed elements into the bytes that are stored. */
+#include "base/strided_copy.h"
 #include "base/text.h"
 #include "io/zarr/write/array.h"
 
@@ -8,52 +9,6 @@
 
 enum { LENGTH_BYTES = sizeof(uint32_t) };
 
-/* Part of a chunk, with its axes in the order of the destination. */
-typedef struct {
-    int ndim;
-    int64_t size, extent[RF_MAX_DIMS], from_stride[RF_MAX_DIMS], to_stride[RF_MAX_DIMS];
-} box;
-
-RF_INLINE void gather(char *to, const char *from, int64_t count, int64_t stride, size_t size) {
-    for (int64_t i = 0; i < count; i++) memcpy(to + (size_t)i * size, from + i * stride, size);
-}
-
-static void copy_box(const box *b, int axis, const char *from, char *to) {
-    int64_t count = b->extent[axis], stride = b->from_stride[axis];
-    if (axis < b->ndim - 1) {
-        for (int64_t i = 0; i < count; i++)
-            copy_box(b, axis + 1, from + i * stride, to + i * b->to_stride[axis]);
-        return;
-    }
-    switch (b->size) {
-    case 1: gather(to, from, count, stride, 1); break;
-    case 2: gather(to, from, count, stride, 2); break;
-    case 4: gather(to, from, count, stride, 4); break;
-    case 8: gather(to, from, count, stride, 8); break;
-    default: gather(to, from, count, stride, (size_t)b->size);
-    }
-}
-
-/* Halves the box until both sides of it stay in the cache. */
-static void copy_in_blocks(box *b, const char *from, char *to) {
-    enum { BLOCK_ELEMENTS = 1024 };
-    int longest = 0;
-    int64_t count = 1;
-    for (int axis = 0; axis < b->ndim; axis++) {
-        count *= b->extent[axis];
-        if (b->extent[axis] > b->extent[longest]) longest = axis;
-    }
-    if (count <= BLOCK_ELEMENTS) {
-        copy_box(b, 0, from, to);
-        return;
-    }
-    int64_t whole = b->extent[longest], half = b->extent[longest] = whole / 2;
-    copy_in_blocks(b, from, to);
-    b->extent[longest] = whole - half;
-    copy_in_blocks(b, from + half * b->from_stride[longest], to + half * b->to_stride[longest]);
-    b->extent[longest] = whole;
-}
-
 static bool is_transposed(const rf_zarr_layout *layout) {
     for (int axis = 0; axis < layout->ndim; axis++)
         if (layout->order[axis] != axis) return true;
@@ -61,20 +16,16 @@ static bool is_transposed(const rf_zarr_layout *layout) {
 }
 
 void rf_zarr_reorder(const rf_zarr_layout *layout, int64_t size, const char *from, char *to) {
-    if (!is_transposed(layout)) {
-        memcpy(to, from, (size_t)(rf_zarr_chunk_elements(layout) * size));
-        return;
+    rf_copy_loop loops[RF_MAX_DIMS] = {0};
+    int64_t from_stride = size, to_stride = size;
+    for (int axis = layout->ndim - 1; axis >= 0; axis--) {
+        loops[axis].count = layout->chunk[axis];
+        loops[axis].from = from_stride;
+        loops[layout->order[axis]].to = to_stride;
+        from_stride *= layout->chunk[axis];
+        to_stride *= layout->chunk[layout->order[axis]];
     }
-    box b = {.ndim = layout->ndim, .size = size};
-    int64_t strides[RF_MAX_DIMS], stride = size;
-    for (int axis = b.ndim - 1; axis >= 0; stride *= layout->chunk[axis--]) strides[axis] = stride;
-    stride = size;
-    for (int i = b.ndim - 1; i >= 0; stride *= b.extent[i--]) {
-        b.extent[i] = layout->chunk[layout->order[i]];
-        b.from_stride[i] = strides[layout->order[i]];
-        b.to_stride[i] = stride;
-    }
-    copy_in_blocks(&b, from, to);
+    rf_copy_strided(to, from, loops, layout->ndim, size);
 }
 
 static char *put_length(char *to, int64_t length) {

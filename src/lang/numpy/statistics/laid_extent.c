@@ -16,8 +16,7 @@ static bool split_by_group(rf_context *cx, const rf_extent *e, rf_laid_extent *o
     int64_t groups = rf_compute_now(cx, e->shape.rows->length).i64, rows = key->shape.dim[0];
     if (!groups || groups > rows || !rf_graph_fits(g, key)) return false;
     rf_node *sizes = rf_sum_by_key(cx, key, rf_int(cx, groups), NULL);
-    rf_reduction largest = {.what = RF_MAX, .x = sizes, .dtype = RF_I64};
-    int64_t longest = RF_MAX(rf_compute_now(cx, rf_graph_reduce(g, &largest)).i64, 1);
+    int64_t longest = RF_MAX(rf_compute_now(cx, rf_reduce_all(cx, RF_MAX, sizes, RF_I64)).i64, 1);
     rf_shape lines = rf_shape_of(laid->x->shape.rows, 3, (int64_t[]){0, groups, longest});
     if (groups * longest > MOST_STRETCH * rows || !rf_graph_holds_rows(g, &lines)) return false;
 
